@@ -1,0 +1,19 @@
+//! What the driver and the compiler share.
+//!
+//! A build has two halves. The first turns source into a [`Module`]: the portable form of the program and the
+//! signatures of its kernels. The second turns one kernel of a module into [`Code`] for a [`Target`], under a set of
+//! launch [`Facts`]. The driver asks for each half with a [`Request`].
+
+#![forbid(unsafe_code)]
+
+pub mod cpu;
+mod facts;
+mod module;
+pub mod printf;
+mod request;
+mod target;
+
+pub use facts::*;
+pub use module::*;
+pub use request::*;
+pub use target::*;
