@@ -6,12 +6,14 @@
 
 #![forbid(unsafe_code)]
 
+pub mod binary;
 pub mod cpu;
 mod facts;
 mod module;
 pub mod printf;
 mod request;
 mod target;
+pub mod wire;
 
 pub use facts::*;
 pub use module::*;

@@ -5,8 +5,14 @@ use serde::{Deserialize, Serialize};
 use crate::{cpu, printf};
 
 /// The form of a program that no machine code depends on: LLVM bitcode for `spir` or `spir64`, without builtins.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Portable(#[serde(with = "serde_bytes")] pub Vec<u8>);
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Portable(pub bytes::Bytes);
+
+impl From<Vec<u8>> for Portable {
+    fn from(bitcode: Vec<u8>) -> Self {
+        Self(bitcode.into())
+    }
+}
 
 /// A linked program in which every call is resolved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
