@@ -11,6 +11,7 @@
 
 #define PURE __attribute__((const))
 #define OVERLOAD __attribute__((overloadable))
+#define CONVERGENT __attribute__((convergent))
 
 // Traits of the target, which are constants before any optimisation.
 PURE bool __cruller_has_fast_fma(void);  // fma is fused, in hardware
@@ -41,16 +42,16 @@ PURE uint __cruller_sub_group_id(void);
 PURE uint __cruller_lane(void);
 
 // Each waits for the whole group or sub-group, and orders all of its memory accesses.
-void __cruller_barrier(cl_mem_fence_flags spaces);
-void __cruller_sub_group_barrier(void);
+CONVERGENT void __cruller_barrier(cl_mem_fence_flags spaces);
+CONVERGENT void __cruller_sub_group_barrier(void);
 // Orders the work-item's accesses as other work-items of its group, or of the whole device, see them.
 void __cruller_group_fence(cl_mem_fence_flags spaces);
 void __cruller_device_fence(cl_mem_fence_flags spaces);
 
 // Operations over the active lanes of a sub-group.
-uint __cruller_ballot(bool vote);                // bit n is the vote of lane n
-uint __cruller_shuffle(uint value, uint lane);   // the value of that lane; undefined if it is not active
-uint __cruller_broadcast(uint value, uint lane); // the same, where all active lanes name one lane
+CONVERGENT uint __cruller_ballot(bool vote);                // bit n is the vote of lane n
+CONVERGENT uint __cruller_shuffle(uint value, uint lane);   // the value of that lane; undefined if it is not active
+CONVERGENT uint __cruller_broadcast(uint value, uint lane); // the same, where all active lanes name one lane
 
 // Where a generic pointer points.
 PURE bool __cruller_is_local(const generic void *pointer);

@@ -1,0 +1,22 @@
+// What every source of the library starts from.
+#pragma once
+
+#include "primitives.h"
+
+// A module that does not ask to be built for each pointer width must not depend on it.
+#ifndef KNOWN_POINTER_WIDTH
+#pragma GCC poison size_t ptrdiff_t intptr_t uintptr_t
+#endif
+
+// A function that programs, or other modules, call.
+#define BUILTIN OVERLOAD
+// A function that is inlined while the library is built.
+#define HELPER static inline __attribute__((overloadable, always_inline, unused))
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+
+// The address spaces that a pointer argument may have.
+#define FOR_WRITABLE_SPACES(F, ...) \
+    F(private, ##__VA_ARGS__) F(global, ##__VA_ARGS__) F(local, ##__VA_ARGS__) F(generic, ##__VA_ARGS__)
+#define FOR_ALL_SPACES(F, ...) FOR_WRITABLE_SPACES(F, ##__VA_ARGS__) F(constant, ##__VA_ARGS__)
