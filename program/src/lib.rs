@@ -9,6 +9,7 @@
 pub mod binary;
 pub mod cpu;
 mod facts;
+pub mod features;
 mod module;
 pub mod printf;
 mod request;

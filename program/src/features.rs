@@ -1,0 +1,80 @@
+//! The optional parts of OpenCL C that each target has.
+//!
+//! The compiler gives these names to clang, and the driver reports them, so the two always agree.
+
+use crate::Target;
+
+/// What the macro `__OPENCL_VERSION__` holds.
+pub const OPENCL_VERSION: u32 = 310;
+
+/// The versions that `-cl-std` accepts, as major and minor numbers.
+pub const LANGUAGE_VERSIONS: [(u32, u32); 6] = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)];
+
+/// What a target must have for a name to be offered.
+#[derive(Clone, Copy)]
+enum Needs {
+    Nothing,
+    Double,
+    Half,
+    LongAtomics,
+    GenericPointers,
+}
+
+const EXTENSIONS: &[(&str, Needs)] = &[
+    ("cl_khr_byte_addressable_store", Needs::Nothing),
+    ("cl_khr_global_int32_base_atomics", Needs::Nothing),
+    ("cl_khr_global_int32_extended_atomics", Needs::Nothing),
+    ("cl_khr_local_int32_base_atomics", Needs::Nothing),
+    ("cl_khr_local_int32_extended_atomics", Needs::Nothing),
+    ("cl_khr_int64_base_atomics", Needs::LongAtomics),
+    ("cl_khr_int64_extended_atomics", Needs::LongAtomics),
+    ("cl_khr_fp64", Needs::Double),
+    ("cl_khr_fp16", Needs::Half),
+    ("cl_khr_3d_image_writes", Needs::Nothing),
+    ("cl_khr_depth_images", Needs::Nothing),
+    ("cl_khr_subgroups", Needs::Nothing),
+];
+
+const FEATURES: &[(&str, Needs)] = &[
+    ("__opencl_c_int64", Needs::Nothing),
+    ("__opencl_c_fp64", Needs::Double),
+    ("__opencl_c_images", Needs::Nothing),
+    ("__opencl_c_3d_image_writes", Needs::Nothing),
+    ("__opencl_c_read_write_images", Needs::Nothing),
+    ("__opencl_c_atomic_order_acq_rel", Needs::Nothing),
+    ("__opencl_c_atomic_order_seq_cst", Needs::Nothing),
+    ("__opencl_c_atomic_scope_device", Needs::Nothing),
+    ("__opencl_c_atomic_scope_all_devices", Needs::Nothing),
+    ("__opencl_c_generic_address_space", Needs::GenericPointers),
+    ("__opencl_c_program_scope_global_variables", Needs::Nothing),
+    ("__opencl_c_subgroups", Needs::Nothing),
+    ("__opencl_c_work_group_collective_functions", Needs::Nothing),
+];
+
+impl Target {
+    /// The extensions of the language, for `CL_DEVICE_EXTENSIONS`. The driver adds those of the API.
+    pub fn language_extensions(&self) -> impl Iterator<Item = &'static str> {
+        self.offered(EXTENSIONS)
+    }
+
+    /// The feature macros, for `CL_DEVICE_OPENCL_C_FEATURES`.
+    pub fn language_features(&self) -> impl Iterator<Item = &'static str> {
+        self.offered(FEATURES)
+    }
+
+    /// Whether the target has the language extension or feature of this name.
+    pub fn supports(&self, name: &str) -> bool {
+        self.language_extensions().chain(self.language_features()).any(|offered| offered == name)
+    }
+
+    fn offered(&self, names: &'static [(&str, Needs)]) -> impl Iterator<Item = &'static str> {
+        names.iter().filter(|(_, needs)| self.meets(*needs)).map(|(name, _)| *name)
+    }
+
+    fn meets(&self, needs: Needs) -> bool {
+        match needs {
+            Needs::Nothing => true,
+            Needs::Double | Needs::Half | Needs::LongAtomics | Needs::GenericPointers => matches!(self, Self::Cpu(_)),
+        }
+    }
+}
