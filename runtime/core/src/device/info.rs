@@ -1,0 +1,89 @@
+//! A device's description.
+
+use cruller_program::Target;
+
+use crate::image::ImageFormat;
+
+/// What a device is and what it can do. Its language features follow from its [`Target`].
+#[derive(Clone, Debug)]
+pub struct DeviceInfo {
+    /// The hardware's own name.
+    pub name: String,
+    /// Its maker.
+    pub vendor: String,
+    /// Its maker's PCI id.
+    pub vendor_id: u32,
+    /// What sort of processor it is.
+    pub kind: DeviceKind,
+    /// What its kernels are compiled for.
+    pub target: Target,
+    /// The number of threads, execution units or multiprocessors.
+    pub compute_units: u32,
+    /// Whether [`super::Device::part`] works.
+    pub divisible: bool,
+    /// The highest clock frequency in MHz.
+    pub clock_mhz: u32,
+    /// The resolution of its timestamps in nanoseconds.
+    pub timer_resolution: usize,
+    /// The bytes of global memory.
+    pub memory_size: u64,
+    /// The bytes of the largest allocation.
+    pub max_allocation: u64,
+    /// The bytes of the last cache before global memory.
+    pub cache_size: u64,
+    /// The bytes of a cache line.
+    pub cache_line: u32,
+    /// Whether global memory is the host's memory.
+    pub unified_memory: bool,
+    /// The bytes of local memory that a group may use.
+    pub local_memory_size: u32,
+    /// The most work-items in a group.
+    pub max_group_size: u32,
+    /// The sizes that its sub-groups can have, in rising order.
+    pub sub_group_sizes: Vec<u32>,
+    /// How far it shares the host's addresses.
+    pub svm: Svm,
+    /// Its images, if it has any.
+    pub images: Option<ImageSupport>,
+}
+
+/// The sorts of processor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceKind {
+    /// The host's own. Its streams finish each operation as it is submitted.
+    Cpu,
+    /// A graphics processor.
+    Gpu,
+}
+
+/// Levels of shared virtual memory. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Svm {
+    /// None.
+    None,
+    /// Allocations that the host maps before it uses them.
+    Coarse,
+    /// Any memory of the process at any time, with atomics.
+    System,
+}
+
+/// A device's limits on images. Sizes are in pixels.
+#[derive(Clone, Debug)]
+pub struct ImageSupport {
+    /// The greatest width and height of a 1D or 2D image.
+    pub max_size_2d: usize,
+    /// The greatest width, height and depth of a 3D image.
+    pub max_size_3d: usize,
+    /// The most layers in an array.
+    pub max_layers: usize,
+    /// The greatest width of a 1D image over a buffer.
+    pub max_buffer_size: usize,
+    /// What the row pitch and the start of a 2D image over a buffer must be multiples of.
+    pub pitch_alignment: u32,
+    /// The formats that kernels can read.
+    pub readable: Vec<ImageFormat>,
+    /// The formats that kernels can write.
+    pub writable: Vec<ImageFormat>,
+    /// The formats that one kernel can both read and write.
+    pub read_write: Vec<ImageFormat>,
+}
