@@ -10,6 +10,7 @@ pub mod binary;
 pub mod cpu;
 mod facts;
 pub mod features;
+pub mod intel;
 mod module;
 pub mod printf;
 mod request;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{cpu, printf};
+use crate::{cpu, intel, printf};
 
 /// The form of a program that no machine code depends on: LLVM bitcode for `spir` or `spir64`, without builtins.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -150,4 +150,6 @@ pub struct Code {
 pub enum Machine {
     /// For [`crate::Target::Cpu`].
     Cpu(cpu::Kernel),
+    /// For [`crate::Target::Gen`].
+    Gen(intel::Kernel),
 }
