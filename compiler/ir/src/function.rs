@@ -68,6 +68,8 @@ pub enum System {
     ProgramData,
     /// A global pointer to the print buffer.
     PrintBuffer,
+    /// A global pointer to memory that a back end sets aside for the work-items that run together.
+    Scratch,
 }
 
 /// A value that no instruction computes, and that is in scope everywhere.
@@ -78,6 +80,8 @@ pub enum Leaf {
     /// Any bits.
     Undefined,
     /// A scalar in the argument block. A local pointer there is an offset into the group's local memory.
+    ///
+    /// Only a whole parameter has a pointer's type. A pointer inside a structure is read as an integer.
     Argument {
         /// The parameter that it is, or is a part of.
         index: u32,

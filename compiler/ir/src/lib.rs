@@ -14,6 +14,7 @@ mod function;
 pub mod interpret;
 mod op;
 pub mod passes;
+pub mod shapes;
 mod structurise;
 mod text;
 mod tree;

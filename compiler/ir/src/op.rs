@@ -34,6 +34,9 @@ pub enum Class {
 /// The most elements that one load or store moves.
 pub const MAX_ELEMENTS: usize = 16;
 
+/// The most bytes that may be moved into or out of a [`Flags::SMALL`] offset as a constant.
+pub const MAX_DISPLACEMENT: u64 = ((1 << 31) - cruller_program::SMALL_LIMIT) / 2;
+
 /// What an operation does besides giving results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -348,5 +351,8 @@ bitflags::bitflags! {
         const GLOBAL = 1 << 4;
         /// A barrier or fence orders images.
         const IMAGE = 1 << 5;
+        /// A `ptr_add` that only gives the addresses of accesses. Wherever one happens, the offset's magnitude is at
+        /// most [`cruller_program::SMALL_LIMIT`] plus [`MAX_DISPLACEMENT`], so offsets near it do not wrap.
+        const SMALL = 1 << 6;
     }
 }

@@ -1,6 +1,6 @@
 //! Structured control flow.
 
-use crate::{Function, Inst, InstData, Position, Value};
+use crate::{Function, Inst, InstData, Position, SecondaryMap, Value, Values};
 
 /// Nodes that run in order. Values defined in a block are in scope to its end.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -82,6 +82,15 @@ impl Node {
         }
     }
 
+    /// What the node stands for in the source.
+    pub fn position(&self, function: &Function) -> Position {
+        match self {
+            Self::Inst(inst) => function[*inst].position,
+            Self::If(node) => node.position,
+            Self::Loop(node) => node.position,
+        }
+    }
+
     /// The values that the node reads before its blocks run.
     pub fn inputs<'a>(&'a self, function: &'a Function) -> &'a [Value] {
         match self {
@@ -142,6 +151,40 @@ impl Block {
     /// Whether the block holds an instruction that passes a test.
     pub fn any_inst(&self, function: &Function, test: &impl Fn(&InstData) -> bool) -> bool {
         self.nodes.iter().any(|node| node.any_inst(function, test))
+    }
+
+    /// For each result and parameter of the ifs and loops at any depth, the values that it may take.
+    pub fn merge_sources(&self) -> SecondaryMap<Value, Values> {
+        let mut sources = SecondaryMap::<Value, Values>::new();
+        let mut feed = |targets: &[Value], values: &[Value]| {
+            targets.iter().zip(values).for_each(|(&target, &value)| sources[target].push(value));
+        };
+        self.for_each_node(&mut |node| match node {
+            Node::Inst(_) => {}
+            Node::If(node) => node.arms.iter().for_each(|arm| feed(&node.results, &arm.yields)),
+            Node::Loop(node) => {
+                feed(&node.parameters, &node.initial);
+                feed(&node.parameters, &node.body.yields);
+                feed(&node.results, &node.exits);
+            }
+        });
+        sources
+    }
+
+    /// Each value that the block defines at any depth, in program order.
+    pub fn definitions(&self, function: &Function) -> Vec<Value> {
+        fn collect(block: &Block, function: &Function, values: &mut Vec<Value>) {
+            for node in &block.nodes {
+                if let Node::Loop(node) = node {
+                    values.extend(&node.parameters);
+                }
+                node.blocks().iter().for_each(|inner| collect(inner, function, values));
+                values.extend(node.results(function));
+            }
+        }
+        let mut values = Vec::new();
+        collect(self, function, &mut values);
+        values
     }
 }
 

@@ -70,6 +70,7 @@ fn system(which: System, launch: &Launch, group: [u64; 3], size: [u64; 3], local
         System::Lane => item % lanes,
         System::ProgramData => launch.program_data,
         System::PrintBuffer => launch.print_buffer,
+        System::Scratch => 0,
     }
 }
 

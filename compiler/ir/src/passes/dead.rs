@@ -5,7 +5,7 @@ use crate::{Block, Definition, EntitySet, Function, Node, SecondaryMap, Value, V
 /// Removes unused instructions, nodes, results and parameters.
 pub fn remove_dead(function: &mut Function) {
     let mut body = std::mem::take(&mut function.body);
-    let mut needs = Needs { function, sources: SecondaryMap::new(), wanted: Vec::new() };
+    let mut needs = Needs { function, sources: body.merge_sources(), wanted: Vec::new() };
     needs.block(&body);
     let mut live = EntitySet::new();
     while let Some(value) = needs.wanted.pop() {
@@ -37,22 +37,11 @@ impl Needs<'_> {
         let (observable, decided_by) = match node {
             Node::Inst(inst) => (self.function[*inst].is_observable(), &self.function[*inst].operands[..]),
             Node::If(node) => {
-                for (index, &result) in node.results.iter().enumerate() {
-                    self.sources[result].extend([
-                        node.condition,
-                        node.arms[0].yields[index],
-                        node.arms[1].yields[index],
-                    ]);
-                }
+                node.results.iter().for_each(|&result| self.sources[result].push(node.condition));
                 (self.block(&node.arms[0]) | self.block(&node.arms[1]), std::slice::from_ref(&node.condition))
             }
             Node::Loop(node) => {
-                for (index, &parameter) in node.parameters.iter().enumerate() {
-                    self.sources[parameter].extend([node.initial[index], node.body.yields[index]]);
-                }
-                for (&result, &exit) in node.results.iter().zip(&node.exits) {
-                    self.sources[result].extend([node.repeat, exit]);
-                }
+                node.results.iter().for_each(|&result| self.sources[result].push(node.repeat));
                 (self.block(&node.body), std::slice::from_ref(&node.repeat))
             }
         };

@@ -1,6 +1,6 @@
-//! The two walks that most passes are made of.
+//! The walks that most passes are made of.
 
-use crate::{Block, Builder, Function, Inst, Node, SecondaryMap, Value, Values};
+use crate::{Block, Builder, Function, Inst, Leaf, Node, SecondaryMap, Value, Values};
 
 /// Replaces each use of a value in a block with what `name` gives for it.
 pub fn rename(function: &mut Function, block: &mut Block, name: &impl Fn(Value) -> Value) {
@@ -52,4 +52,21 @@ fn rewrite_block(
         builder.nodes.push(node);
     }
     block.nodes = builder.nodes;
+}
+
+/// Offers each leaf that the body uses to `lower`. A value that it gives replaces the leaf in the old body, and what
+/// it builds goes at the start.
+pub fn replace_leaves(function: &mut Function, mut lower: impl FnMut(&mut Builder, Value, Leaf) -> Option<Value>) {
+    let leaves = function.used_leaves();
+    let mut body = std::mem::take(&mut function.body);
+    let mut builder = Builder::new(function);
+    builder.position = body.insts().first().map(|&inst| builder[inst].position).unwrap_or_default();
+    let mut names = SecondaryMap::new();
+    for (value, leaf) in leaves {
+        names[value] = lower(&mut builder, value, leaf);
+    }
+    let start = builder.nodes;
+    rename(function, &mut body, &|value| names[value].unwrap_or(value));
+    body.nodes.splice(..0, start);
+    function.body = body;
 }

@@ -25,7 +25,8 @@ struct Arrival {
 /// The blocks that work-items may be bound for. `None` is the end of the kernel.
 type Pending = BTreeMap<Option<Label>, Arrival>;
 
-/// The tree for a graph. Values are not yet passed out of the nodes that define them: see [`super::scope`].
+/// The tree for a graph. Values are not yet passed out of the nodes that define them: see
+/// [`crate::passes::close_scopes`].
 pub(super) fn nest(function: &mut Function, graph: Graph, forest: &Forest) -> Block {
     let whole = subgraph(&graph, &graph.keys().collect::<Vec<_>>());
     let dominators = simple_fast(&whole, 0.into());

@@ -1,12 +1,13 @@
 //! Passes each value out through the results of the nodes between its definition and its uses.
 //!
-//! The graph had each definition dominate its uses. So a work-item that gets to a use took the defining arm of each
-//! `if`, and did so in the last iteration of each loop: what the other arm yields does not matter.
+//! This is the one pass whose input need not be valid. Each use must come after its definition, and a work-item that
+//! gets to a use must have run the definition, in the last iteration of each loop that holds only that. Then what the
+//! other arm of an `if` yields does not matter.
 
 use crate::{Block, Function, Node, SecondaryMap, Value};
 
 /// Brings all uses in the body into scope.
-pub(super) fn close(function: &mut Function) {
+pub fn close_scopes(function: &mut Function) {
     let mut body = std::mem::take(&mut function.body);
     let mut uses = SecondaryMap::new();
     body.for_each_use(function, &mut |value| uses[value] += 1);
