@@ -11,8 +11,10 @@ use crate::module::Module;
 /// The options of every compilation, one a line. Editors read the same file.
 const FLAGS: &str = "compile_flags.txt";
 
-/// Inlines the static helpers, and tidies. Calls between builtins stay, which keeps the vector forms small.
-const PASSES: &str = "always-inline,function(sroa,early-cse,simplifycfg,instsimplify),globaldce";
+/// Inlines the static helpers, unrolls polynomials and tidies.
+/// Calls between builtins stay, which keeps the vector forms small.
+const PASSES: &str = "function(lower-expect),always-inline,globaldce,\
+    function(sroa,instsimplify,simplifycfg,loop(loop-rotate,loop-unroll-full),early-cse,simplifycfg,adce),globaldce";
 
 /// Whether the module's bitcode is newer than all that it was made from.
 pub fn is_fresh(module: &Module, out: &Path) -> bool {
@@ -38,6 +40,7 @@ pub fn build(module: &Module, out: &Path) -> Result<()> {
         None => &mut clang,
     };
     clang.args(module.element.iter().map(|element| format!("-DT={element}")));
+    clang.args((!module.approximate).then_some("-cl-fp32-correctly-rounded-divide-sqrt"));
     clang.args(["-MMD", "-MT", "module", "-MF"]).arg(bitcode.with_extension("d"));
     run(clang.arg(&module.source).arg("-o").arg(&unoptimised)).with_context(|| module.name.clone())?;
     run(Command::new("opt-22").args(["-passes", PASSES]).arg(&unoptimised).arg("-o").arg(&bitcode))?;

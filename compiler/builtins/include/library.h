@@ -2,6 +2,8 @@
 #pragma once
 
 #include "primitives.h"
+#include "types.h"
+#include "widths.h"
 
 // A module that does not ask to be built for each pointer width must not depend on it.
 #ifndef KNOWN_POINTER_WIDTH
@@ -13,10 +15,13 @@
 // A function that is inlined while the library is built.
 #define HELPER static inline __attribute__((overloadable, always_inline, unused))
 
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
+// A condition for a branch that stays a branch, and that the lanes usually skip.
+#define RARELY(condition) __builtin_expect(condition, 0)
 
 // The address spaces that a pointer argument may have.
 #define FOR_WRITABLE_SPACES(F, ...) \
     F(private, ##__VA_ARGS__) F(global, ##__VA_ARGS__) F(local, ##__VA_ARGS__) F(generic, ##__VA_ARGS__)
 #define FOR_ALL_SPACES(F, ...) FOR_WRITABLE_SPACES(F, ##__VA_ARGS__) F(constant, ##__VA_ARGS__)
+
+// What size_t may be. Where it is only an argument's type, one module holds the overloads for both pointer widths.
+#define FOR_SIZE_TYPES(F) F(uint) F(ulong)

@@ -1,0 +1,40 @@
+// Small integers that are held in T, and scaling by powers of two.
+#pragma once
+
+#include "real.h"
+
+// A number so large that adding it rounds to an integer, which then stands in the low bits of the sum. They hold it
+// with twice the exponent bias added, as `scale` wants.
+#define SHIFTER ((T)((3L << (FRACTION - 1)) + 2 * BIAS))
+
+// An integer, far below 2^FRACTION in magnitude.
+typedef struct {
+    T shifted;
+} Whole;
+
+HELPER Whole nearest_whole(T x) { return (Whole){x + SHIFTER}; }
+HELPER Whole nearest_whole_product(T a, T b) { return (Whole){muladd(a, b, SHIFTER)}; }
+HELPER T value_of(Whole n) { return n.shifted - SHIFTER; }
+
+// The integer's low bits, in two's complement.
+HELPER U low_bits(Whole n) { return bits_of(n.shifted) - bits_of(SHIFTER); }
+
+// The integer's lowest bit, in the place of the sign.
+HELPER U parity(Whole n) { return bits_of(n.shifted) << (BITS(T) - 1); }
+
+// 2^(n + offset), which must be a normal number.
+HELPER T power_of_two(Whole n, int offset) { return from_bits((bits_of(n.shifted) + offset - BIAS) << FRACTION); }
+
+// The greatest magnitude of an exponent for `scale`.
+#define SCALE_LIMIT (2 * BIAS - 8)
+
+// x * 2^n, rounded once if x is near 1. It takes two steps, so that it reaches infinity and the subnormal numbers.
+HELPER T scale(T x, Whole n) {
+    U both = bits_of(n.shifted), first = both >> 1;
+    return x * from_bits(first << FRACTION) * from_bits((both - first) << FRACTION);
+}
+
+// The same for any exponent.
+HELPER T scale(T x, int n) {
+    return scale(x, nearest_whole((T)__builtin_elementwise_min(__builtin_elementwise_max(n, -SCALE_LIMIT), SCALE_LIMIT)));
+}
