@@ -5,11 +5,13 @@
 
 #![forbid(unsafe_code)]
 
+mod binary;
 mod instruction;
 pub mod message;
 mod opcode;
 mod operand;
 
+pub use binary::*;
 pub use instruction::*;
 pub use opcode::*;
 pub use operand::*;

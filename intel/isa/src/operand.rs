@@ -350,3 +350,9 @@ impl From<RegisterSource> for Source {
         Self::Register(source)
     }
 }
+
+impl From<Immediate> for Source {
+    fn from(immediate: Immediate) -> Self {
+        Self::Immediate(immediate)
+    }
+}

@@ -306,3 +306,27 @@ pub enum Request {
     /// Tells the spawner that the thread ends. The payload is a copy of `r0`.
     EndThread,
 }
+
+impl Request {
+    /// The surface that it names, if it names one.
+    pub fn surface(&self) -> Option<Surface> {
+        match *self {
+            Self::Typed { surface, .. }
+            | Self::TypedAtomic { surface, .. }
+            | Self::MediaBlock { surface, .. }
+            | Self::Sample { surface, .. } => Some(surface),
+            _ => self.addressing().map(|(Addressing::Offsets(surface) | Addressing::A64(surface))| surface),
+        }
+    }
+
+    /// What its addresses mean, if it accesses a buffer.
+    pub fn addressing(&self) -> Option<Addressing> {
+        match *self {
+            Self::Untyped { addressing, .. }
+            | Self::Scattered { addressing, .. }
+            | Self::Block { addressing, .. }
+            | Self::Atomic { addressing, .. } => Some(addressing),
+            _ => None,
+        }
+    }
+}
