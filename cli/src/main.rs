@@ -1,6 +1,8 @@
 //! The `cruller` command. Each subcommand is a module with its `Arguments` and a `run`.
 
+mod compile;
 mod completions;
+mod serve;
 
 use std::process::ExitCode;
 
@@ -10,11 +12,16 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cruller", version)]
 enum Command {
+    Compile(compile::Arguments),
     Completions(completions::Arguments),
+    #[command(hide = true)]
+    Serve(serve::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
+        Command::Compile(arguments) => compile::run(arguments),
+        Command::Serve(arguments) => serve::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };
     result.unwrap_or_else(|error| {

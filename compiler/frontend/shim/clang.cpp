@@ -1,0 +1,123 @@
+// Runs clang in this process. src/clang.rs is the only caller, and supplies every file.
+
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+using namespace llvm;
+
+// The caller's side of a compilation.
+struct Host {
+    void *state;
+    // The contents of a file, followed by a zero byte and valid until the end; or null if there is no such file.
+    const char *(*read)(void *state, const char *path, size_t path_size, size_t *size);
+    void (*log)(void *state, const char *text, size_t size);
+    // The source has expanded a macro that tells the time.
+    void (*read_clock)(void *state);
+};
+
+namespace {
+
+// Asks the host for each file on its first use.
+class HostFiles : public vfs::ProxyFileSystem {
+  public:
+    HostFiles(const Host &host, const char *directory)
+        : ProxyFileSystem(makeIntrusiveRefCnt<vfs::InMemoryFileSystem>()), host(host) {
+        getUnderlyingFS().setCurrentWorkingDirectory(directory);
+    }
+
+    // Whatever is not a file passes for a directory. So clang asks for every file that it would have used if it had
+    // been there, and the cache learns of them all.
+    ErrorOr<vfs::Status> status(const Twine &path) override {
+        if (auto status = fetch(path)) return status;
+        return vfs::Status(path, vfs::getNextVirtualUniqueID(), {}, 0, 0, 0, sys::fs::file_type::directory_file,
+                           sys::fs::all_all);
+    }
+
+    ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine &path) override {
+        auto status = fetch(path);
+        if (!status || status->isDirectory()) return std::make_error_code(std::errc::no_such_file_or_directory);
+        return ProxyFileSystem::openFileForRead(path);
+    }
+
+  private:
+    ErrorOr<vfs::Status> fetch(const Twine &path) {
+        if (auto known = ProxyFileSystem::status(path)) return known;
+        std::string name = path.str();
+        size_t size = 0;
+        if (const char *text = host.read(host.state, name.data(), name.size(), &size)) {
+            auto &memory = static_cast<vfs::InMemoryFileSystem &>(getUnderlyingFS());
+            memory.addFile(path, 0, MemoryBuffer::getMemBuffer({text, size}, name));
+        }
+        return ProxyFileSystem::status(path);
+    }
+
+    const Host &host;
+};
+
+class ClockWatcher : public clang::PPCallbacks {
+  public:
+    explicit ClockWatcher(const Host &host) : host(host) {}
+
+    void MacroExpands(const clang::Token &token, const clang::MacroDefinition &macro, clang::SourceRange,
+                      const clang::MacroArgs *) override {
+        if (!macro.getMacroInfo()->isBuiltinMacro()) return;
+        StringRef name = token.getIdentifierInfo()->getName();
+        if (name == "__DATE__" || name == "__TIME__") host.read_clock(host.state);
+    }
+
+  private:
+    const Host &host;
+};
+
+// Unlike clang's own actions, this one neither sets up nor links LLVM's optimiser.
+class EmitModule : public clang::ASTFrontendAction {
+  public:
+    EmitModule(const Host &host, LLVMContext &context) : host(host), context(context) {}
+
+    std::unique_ptr<Module> module;
+
+  private:
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef file) override {
+        compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(host));
+        auto consumer = clang::CreateLLVMCodeGen(compiler, file, context);
+        generator = consumer.get();
+        return consumer;
+    }
+
+    void EndSourceFileAction() override {
+        if (generator) module = generator->ReleaseModule();
+    }
+
+    const Host &host;
+    LLVMContext &context;
+    clang::CodeGenerator *generator = nullptr;
+};
+
+} // namespace
+
+// Compiles as `clang -cc1` would with these arguments. Gives null after an error.
+extern "C" LLVMModuleRef cruller_clang(LLVMContextRef context, const char *const *arguments, size_t count,
+                                       const char *directory, const Host *host) {
+    std::string log;
+    raw_string_ostream stream(log);
+    clang::CompilerInstance compiler;
+    compiler.setVirtualFileSystem(makeIntrusiveRefCnt<HostFiles>(*host, directory));
+    compiler.setVerboseOutputStream(stream);
+
+    clang::DiagnosticOptions defaults;
+    clang::TextDiagnosticPrinter printer(stream, defaults);
+    clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), defaults, &printer, false);
+    EmitModule action(*host, *unwrap(context));
+    bool succeeded = clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), {arguments, count}, diagnostics);
+    if (succeeded) {
+        compiler.createDiagnostics(new clang::TextDiagnosticPrinter(stream, compiler.getDiagnosticOpts()));
+        succeeded = compiler.ExecuteAction(action);
+    }
+    host->log(host->state, log.data(), log.size());
+    return succeeded ? wrap(action.module.release()) : nullptr;
+}

@@ -1,0 +1,168 @@
+//! OpenCL C to LLVM, by clang in this process.
+
+#![allow(unsafe_code, reason = "this file calls the C++ in shim/clang.cpp")]
+
+use std::ffi::{CString, OsStr, c_char};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+use std::slice;
+
+use cruller_llvm::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
+use cruller_program::features::OPENCL_VERSION;
+use cruller_program::{Failure, Source, Target};
+
+use crate::files::{BUILT_IN_DIRECTORY, Files};
+use crate::limits::{MAX_NESTING, MAX_SOURCE_SIZE};
+use crate::llvm::{Context, Module};
+use crate::{Error, Options, Report, Result, spir};
+
+/// The arguments of every compilation.
+///
+/// No fast-math option reaches clang: LLVM would use its flags to fold differently in each variant of a kernel.
+const ARGUMENTS: &[&str] = &[
+    "-finclude-default-header",
+    "-fdeclare-opencl-builtins",
+    "-cl-kernel-arg-info",
+    "-nostdsysteminc",
+    "-nobuiltininc",
+    // Without a level, clang leaves out the bodies of `inline` functions. No pass runs here at any level.
+    "-O1",
+    "-disable-lifetime-markers",
+    "-discard-value-names",
+    // Real programs pun types and read variables that they have not set, and expect no more than odd values.
+    "-relaxed-aliasing",
+    "-no-enable-noundef-analysis",
+    "-fno-finite-loops",
+    "-fno-builtin",
+    // Positions are always kept, so that `-g` cannot change the code.
+    "-debug-info-kind=line-tables-only",
+    "-fdebug-compilation-dir=.",
+    "-disable-pragma-debug-crash",
+    "-ferror-limit",
+    "20",
+    "-Wno-invalid-source-encoding",
+    "-D__IMAGE_SUPPORT__=1",
+    "-DCL_VERSION_3_1=310",
+    "-xcl",
+];
+
+fn arguments(source: &Source, options: &Options, target: &Target) -> Vec<String> {
+    let names: String =
+        target.language_extensions().chain(target.language_features()).map(|name| format!(",+{name}")).collect();
+    let mut arguments: Vec<String> = ARGUMENTS.iter().map(|&argument| argument.into()).collect();
+    arguments.extend([
+        format!("-triple={}", spir::triple(target).to_string_lossy()),
+        format!("-cl-ext=-all,+cl_clang_storage_class_specifiers{names}"),
+        format!("-D__OPENCL_VERSION__={OPENCL_VERSION}"),
+        "-fbracket-depth".into(),
+        MAX_NESTING.to_string(),
+        "-internal-isystem".into(),
+        BUILT_IN_DIRECTORY.into(),
+    ]);
+    let mut add = |words: &[&str]| arguments.extend(words.iter().map(|&word| word.into()));
+    match options.version.unwrap_or((1, 2)) {
+        // Clang does not know 3.1, which has the grammar of 3.0.
+        (3, 1) => add(&[
+            "-cl-std=CL3.0",
+            "-Wno-builtin-macro-redefined",
+            "-U__OPENCL_C_VERSION__",
+            "-D__OPENCL_C_VERSION__=310",
+        ]),
+        (major, minor) => add(&[&format!("-cl-std=CL{major}.{minor}")]),
+    }
+    if options.relaxed_math {
+        add(&["-D__FAST_RELAXED_MATH__=1"]);
+    }
+    // The headers of `clCompileProgram` seem to lie in the working directory, and come before all others.
+    if !source.headers.is_empty() {
+        add(&["-I."]);
+    }
+    arguments.extend(options.clang.iter().cloned());
+    arguments.push("-I.".into());
+    arguments
+}
+
+/// What the shim's callbacks work on.
+struct State<'a> {
+    files: Files<'a>,
+    /// The contents of the files that clang has open.
+    lent: Vec<Vec<u8>>,
+    report: &'a mut Report,
+}
+
+/// The structure of this name in the shim.
+#[repr(C)]
+struct Host<'a, 'b> {
+    state: *mut State<'a>,
+    read: extern "C" fn(&mut State<'b>, *const u8, usize, &mut usize) -> *const u8,
+    log: extern "C" fn(&mut State<'b>, *const u8, usize),
+    read_clock: extern "C" fn(&mut State<'b>),
+}
+
+unsafe extern "C" {
+    #[expect(improper_ctypes, reason = "the shim only hands the state back")]
+    fn cruller_clang(
+        context: LLVMContextRef,
+        arguments: *const *const c_char,
+        count: usize,
+        directory: *const c_char,
+        host: &Host,
+    ) -> LLVMModuleRef;
+}
+
+extern "C" fn read(state: &mut State, path: *const u8, path_size: usize, size: &mut usize) -> *const u8 {
+    // SAFETY: the shim passes the bytes of a live string.
+    let path = Path::new(OsStr::from_bytes(unsafe { slice::from_raw_parts(path, path_size) }));
+    let Some(mut text) = state.files.read(path) else { return std::ptr::null() };
+    *size = text.len();
+    text.push(0);
+    state.lent.push_mut(text).as_ptr()
+}
+
+extern "C" fn log(state: &mut State, text: *const u8, size: usize) {
+    // SAFETY: the shim passes the bytes of a live string.
+    state.report.log += &String::from_utf8_lossy(unsafe { slice::from_raw_parts(text, size) });
+}
+
+extern "C" fn read_clock(state: &mut State) {
+    state.report.volatile = true;
+}
+
+/// Compiles one text. Warnings and errors go to the report.
+pub fn compile<'c>(
+    context: &'c Context,
+    source: &Source,
+    options: &Options,
+    target: &Target,
+    report: &mut Report,
+) -> Result<Module<'c>> {
+    let too_large = |name: &Path| {
+        Error::program(format!("{} is larger than the limit of {} MiB", name.display(), MAX_SOURCE_SIZE >> 20))
+    };
+    let files = Files::new(source);
+    if source.text.len() as u64 > MAX_SOURCE_SIZE {
+        return Err(too_large(files.main_file().as_ref()));
+    }
+    let terminate = |bytes: Vec<u8>| CString::new(bytes).map_err(|_| Error::program("a path holds a zero byte"));
+    let mut arguments = arguments(source, options, target);
+    // A name that starts with a dash would pass for an option.
+    arguments.push(format!("{}{}", if files.main_file().starts_with('-') { "./" } else { "" }, files.main_file()));
+    let arguments = arguments.into_iter().map(|argument| terminate(argument.into())).collect::<Result<Vec<_>>>()?;
+    let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+    let directory = terminate(files.directory().into_os_string().into_vec())?;
+
+    let mut state = State { files, lent: Vec::new(), report };
+    let host = Host { state: &raw mut state, read, log, read_clock };
+    // SAFETY: all that is passed outlives the call, and a module that comes back is ours and in this context.
+    let module = unsafe {
+        let module = cruller_clang(context.raw(), pointers.as_ptr(), pointers.len(), directory.as_ptr(), &host);
+        (!module.is_null()).then(|| context.adopt(module))
+    };
+    let oversized = state.files.oversized.take();
+    state.report.volatile |= oversized.is_some();
+    state.report.files.extend(state.files.states());
+    match oversized {
+        Some(path) => Err(too_large(&path)),
+        None => module.ok_or(Error { failure: Failure::Program, message: String::new() }),
+    }
+}

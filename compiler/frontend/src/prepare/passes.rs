@@ -1,0 +1,65 @@
+//! The choice of LLVM's passes.
+//!
+//! Left out are those that work against a back end that puts work-items in lanes: the vectorisers, jump threading,
+//! partial unrolling, the widening of induction variables, and all that make library calls or lookup tables. None that
+//! is here copies or merges a convergent operation, except by unrolling a loop in full.
+
+use cruller_program::Effort;
+
+use crate::llvm::{Linkage, Module, Site, Unrolling, Value};
+use crate::spir;
+
+const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+
+/// Inlines every call into the kernel, callees first, and takes variables out of memory.
+pub fn inline(module: &Module, kernel: Value) {
+    for function in module.functions().filter(|function| !function.is_declaration()) {
+        // `restrict` speaks of one work-item, but `noalias` would let accesses cross a barrier.
+        for site in (0..function.parameter_count()).map(Site::Parameter) {
+            if function.int_attribute(site, "noalias").is_some() {
+                function.remove_attribute(site, "noalias");
+                function.mark(site, spir::DISJOINT);
+            }
+        }
+        function.remove_attribute(Site::Function, "optnone");
+        if function != kernel {
+            function.set_linkage(Linkage::LLVMInternalLinkage);
+            function.remove_attribute(Site::Function, "noinline");
+            function.add_attribute(Site::Function, "alwaysinline", 0);
+            function.calls().into_iter().for_each(|call| call.remove_attribute(Site::Function, "noinline"));
+        }
+    }
+    module.run_passes("cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg))", Unrolling::default());
+}
+
+/// Optimises the kernel, which is the only function left.
+pub fn optimise(module: &Module, kernel: Value, effort: Effort) {
+    let loops = "loop-mssa(loop-rotate,licm),loop(loop-unroll-full)";
+    let (steps, unrolling): (&[&str], _) = match effort {
+        _ if kernel.text_attribute(Site::Function, spir::UNOPTIMISED).is_some() => {
+            (&["infer-address-spaces,instsimplify,simplifycfg"], Unrolling::default())
+        }
+        Effort::Quick => (
+            &["infer-address-spaces", COMBINE, "simplifycfg", loops, "sroa,early-cse<memssa>", COMBINE, "simplifycfg"],
+            Unrolling { plain: 64, private_array: 4096 },
+        ),
+        Effort::Full => (
+            &[
+                "infer-address-spaces,sccp",
+                COMBINE,
+                "simplifycfg,scalarizer",
+                loops,
+                "sroa,early-cse<memssa>,correlated-propagation",
+                COMBINE,
+                "simplifycfg",
+                // Unrolling an outer loop can fix the trip counts of those inside it.
+                loops,
+                "sroa,infer-address-spaces,gvn<no-pre;no-load-pre>,dse,adce",
+                COMBINE,
+                "simplifycfg",
+            ],
+            Unrolling { plain: 1024, private_array: 8192 },
+        ),
+    };
+    module.run_passes(&format!("function({})", steps.join(",")), unrolling);
+}

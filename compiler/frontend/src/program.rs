@@ -1,0 +1,90 @@
+//! The first half of a build: from source and objects to a linked program.
+
+use cruller_program::{Portable, Source, Target};
+
+use crate::llvm::{Context, Linkage, Module, Site};
+use crate::prepare::float;
+use crate::signature::signature;
+use crate::{Error, Options, Report, Result, calls, clang, data, spir};
+
+/// Compiles source to an object.
+pub fn compile(source: &Source, options: &Options, target: &Target, report: &mut Report) -> Result<Portable> {
+    let context = Context::new();
+    Ok(translate(&context, source, options, target, report)?.bitcode().into())
+}
+
+/// Compiles source to a program.
+pub fn build(
+    source: &Source,
+    options: &Options,
+    target: &Target,
+    report: &mut Report,
+) -> Result<cruller_program::Module> {
+    let context = Context::new();
+    finish(&translate(&context, source, options, target, report)?, target)
+}
+
+/// Links objects and libraries to a library.
+pub fn archive(inputs: &[Portable], target: &Target) -> Result<Portable> {
+    let context = Context::new();
+    Ok(merge(&context, inputs, target)?.bitcode().into())
+}
+
+/// Links objects and libraries to a program.
+pub fn link(inputs: &[Portable], target: &Target) -> Result<cruller_program::Module> {
+    let context = Context::new();
+    finish(&merge(&context, inputs, target)?, target)
+}
+
+/// Makes an object from LLVM's text form.
+pub fn assemble(text: &str, target: &Target) -> Result<Portable> {
+    let context = Context::new();
+    let module = context.module(spir::triple(target), spir::layout(target));
+    context.read_text(text).and_then(|read| module.link(read)).map_err(Error::program)?;
+    Ok(module.bitcode().into())
+}
+
+fn translate<'c>(
+    context: &'c Context,
+    source: &Source,
+    options: &Options,
+    target: &Target,
+    report: &mut Report,
+) -> Result<Module<'c>> {
+    let module = clang::compile(context, source, options, target, report)?;
+    let marks = [(options.relaxed_math, spir::RELAXED_MATH), (options.unoptimised, spir::UNOPTIMISED)];
+    for function in module.functions().filter(|function| !function.is_declaration()) {
+        for (_, mark) in marks.iter().filter(|(wanted, _)| *wanted) {
+            function.mark(Site::Function, mark);
+        }
+        float::permit(function, options);
+        // C leaves the body of an `inline` function to another file, but programs expect this one to serve.
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            function.set_linkage(Linkage::LLVMWeakODRLinkage);
+        }
+    }
+    Ok(module)
+}
+
+fn merge<'c>(context: &'c Context, inputs: &[Portable], target: &Target) -> Result<Module<'c>> {
+    let mut modules = inputs.iter().map(|input| {
+        let module = context.read_bitcode(&input.0).map_err(Error::binary)?;
+        match module.layout().pointer_size() * 8 {
+            bits if bits == target.pointer_bits() => Ok(module),
+            bits => Err(Error::binary(format!("it is for a device with {bits}-bit pointers"))),
+        }
+    });
+    let merged = modules.next().ok_or_else(|| Error::binary("there is nothing to link"))??;
+    for module in modules {
+        merged.link(module?).map_err(Error::program)?;
+    }
+    Ok(merged)
+}
+
+fn finish(module: &Module, target: &Target) -> Result<cruller_program::Module> {
+    calls::check(module, target)?;
+    let kernels = module.functions().filter(|function| function.is_kernel());
+    let kernels = kernels.map(|kernel| signature(kernel, module.layout())).collect::<Result<_>>()?;
+    let data = data::place(module)?;
+    Ok(cruller_program::Module { portable: module.bitcode().into(), kernels, data })
+}

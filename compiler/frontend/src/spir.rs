@@ -1,0 +1,43 @@
+//! The portable targets that programs are compiled for, and the marks that the front end leaves in them.
+
+use std::ffi::CStr;
+
+use cruller_program::Target;
+
+/// On a kernel: the builtins may take their relaxed forms.
+pub const RELAXED_MATH: &CStr = c"cruller-relaxed-math";
+/// On a kernel: only what the back ends need is done to it.
+pub const UNOPTIMISED: &CStr = c"cruller-unoptimised";
+/// On a kernel's parameter: no other parameter or variable reaches its memory. `shim/passes.cpp` reads it.
+pub const DISJOINT: &CStr = c"cruller-disjoint";
+/// Metadata on a global variable: its offset in the program's data.
+pub const DATA_OFFSET: &str = "cruller.offset";
+
+/// What the names of the library's primitives start with.
+pub const PRIMITIVE: &str = "__cruller_";
+
+/// What clang calls to make a sampler of its bits.
+pub const MAKE_SAMPLER: &str = "__translate_sampler_initializer";
+
+/// A primitive's name without the prefix, and without what tells its overloads apart.
+pub fn primitive(symbol: &str) -> Option<&str> {
+    if symbol.starts_with("_Z15__cruller_image") {
+        return Some("image");
+    }
+    symbol.strip_prefix(PRIMITIVE)?.split('.').next()
+}
+
+/// LLVM's name for the portable target that has this one's pointers.
+pub fn triple(target: &Target) -> &'static CStr {
+    if target.pointer_bits() == 32 { c"spir" } else { c"spir64" }
+}
+
+/// That target's data layout. It adds to clang's that 32 bits is the widest native integer, which makes LLVM narrow
+/// arithmetic where it can and never widen it.
+pub fn layout(target: &Target) -> &'static CStr {
+    if target.pointer_bits() == 32 {
+        c"e-p:32:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32-G1"
+    } else {
+        c"e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32-G1"
+    }
+}

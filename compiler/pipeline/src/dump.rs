@@ -1,0 +1,51 @@
+//! Shows what the stages of the compiler make.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+/// Which stages to show, and where.
+pub struct Dump {
+    /// Their names, between commas, or `all`.
+    stages: String,
+    /// What they made, unless it goes straight to standard error.
+    kept: Option<String>,
+    /// The texts of source files by name, for a listing to quote. Empty without `-g`.
+    pub sources: BTreeMap<String, String>,
+}
+
+impl Dump {
+    /// Prints the stages that `CRULLER_DUMP` names to standard error.
+    pub fn from_environment() -> Self {
+        Self { stages: env::var("CRULLER_DUMP").unwrap_or_default(), kept: None, sources: BTreeMap::new() }
+    }
+
+    /// Keeps one stage for [`Self::into_text`].
+    pub fn keeping(stage: &str) -> Self {
+        Self { stages: stage.into(), kept: Some(String::new()), sources: BTreeMap::new() }
+    }
+
+    /// Whether this stage is wanted.
+    pub fn wants(&self, stage: &str) -> bool {
+        self.stages.split(',').any(|name| name == stage || name == "all")
+    }
+
+    /// Shows the product of a stage, if it is wanted.
+    pub fn show(&mut self, stage: &str, product: &dyn Display) {
+        if !self.wants(stage) {
+            return;
+        }
+        let text = format!("{}\n", product.to_string().trim_end());
+        match &mut self.kept {
+            Some(kept) => *kept += &text,
+            // A closed standard error is no reason to fail a build.
+            None => drop(write!(io::stderr(), "; ---- {stage}\n{text}")),
+        }
+    }
+
+    /// All that was kept.
+    pub fn into_text(self) -> String {
+        self.kept.unwrap_or_default()
+    }
+}
