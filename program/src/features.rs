@@ -18,6 +18,8 @@ enum Needs {
     Half,
     LongAtomics,
     GenericPointers,
+    /// Block reads and writes address an image by bytes, which only the software sampler can.
+    ImageBytes,
 }
 
 const EXTENSIONS: &[(&str, Needs)] = &[
@@ -33,6 +35,21 @@ const EXTENSIONS: &[(&str, Needs)] = &[
     ("cl_khr_3d_image_writes", Needs::Nothing),
     ("cl_khr_depth_images", Needs::Nothing),
     ("cl_khr_subgroups", Needs::Nothing),
+    ("cl_khr_subgroup_ballot", Needs::Nothing),
+    ("cl_khr_subgroup_clustered_reduce", Needs::Nothing),
+    ("cl_khr_subgroup_extended_types", Needs::Nothing),
+    ("cl_khr_subgroup_non_uniform_arithmetic", Needs::Nothing),
+    ("cl_khr_subgroup_non_uniform_vote", Needs::Nothing),
+    ("cl_khr_subgroup_rotate", Needs::Nothing),
+    ("cl_khr_subgroup_shuffle", Needs::Nothing),
+    ("cl_khr_subgroup_shuffle_relative", Needs::Nothing),
+    ("cl_khr_extended_bit_ops", Needs::Nothing),
+    ("cl_khr_integer_dot_product", Needs::Nothing),
+    ("cl_ext_float_atomics", Needs::Nothing),
+    ("cl_intel_subgroups", Needs::ImageBytes),
+    ("cl_intel_subgroups_char", Needs::ImageBytes),
+    ("cl_intel_subgroups_short", Needs::ImageBytes),
+    ("cl_intel_subgroups_long", Needs::ImageBytes),
 ];
 
 const FEATURES: &[(&str, Needs)] = &[
@@ -49,6 +66,16 @@ const FEATURES: &[(&str, Needs)] = &[
     ("__opencl_c_program_scope_global_variables", Needs::Nothing),
     ("__opencl_c_subgroups", Needs::Nothing),
     ("__opencl_c_work_group_collective_functions", Needs::Nothing),
+    ("__opencl_c_integer_dot_product_input_4x8bit", Needs::Nothing),
+    ("__opencl_c_integer_dot_product_input_4x8bit_packed", Needs::Nothing),
+    ("__opencl_c_ext_fp32_global_atomic_add", Needs::Nothing),
+    ("__opencl_c_ext_fp32_global_atomic_min_max", Needs::Nothing),
+    ("__opencl_c_ext_fp32_local_atomic_add", Needs::Nothing),
+    ("__opencl_c_ext_fp32_local_atomic_min_max", Needs::Nothing),
+    ("__opencl_c_ext_fp64_global_atomic_add", Needs::LongAtomics),
+    ("__opencl_c_ext_fp64_global_atomic_min_max", Needs::LongAtomics),
+    ("__opencl_c_ext_fp64_local_atomic_add", Needs::LongAtomics),
+    ("__opencl_c_ext_fp64_local_atomic_min_max", Needs::LongAtomics),
 ];
 
 impl Target {
@@ -74,6 +101,7 @@ impl Target {
     fn meets(&self, needs: Needs) -> bool {
         match needs {
             Needs::Nothing => true,
+            Needs::ImageBytes => matches!(self, Self::Cpu(_)),
             Needs::Double | Needs::Half | Needs::LongAtomics | Needs::GenericPointers => matches!(self, Self::Cpu(_)),
         }
     }

@@ -12,6 +12,8 @@
 
 // A function that programs, or other modules, call.
 #define BUILTIN OVERLOAD
+// One that the work-items of a group or sub-group call together.
+#define COLLECTIVE OVERLOAD CONVERGENT
 // A function that is inlined while the library is built.
 #define HELPER static inline __attribute__((overloadable, always_inline, unused))
 
@@ -25,3 +27,8 @@
 
 // What size_t may be. Where it is only an argument's type, one module holds the overloads for both pointer widths.
 #define FOR_SIZE_TYPES(F) F(uint) F(ulong)
+
+// The linear local id, the same for any local id, and the size of the group, for modules that know no size_t.
+PURE BUILTIN uint __group_place(void);
+PURE BUILTIN uint __group_place(uint x, uint y, uint z);
+PURE BUILTIN uint __group_items(void);

@@ -14,7 +14,7 @@
 #define CONVERGENT __attribute__((convergent))
 
 // Traits of the target, which are constants before any optimisation.
-PURE bool __cruller_has_fast_fma(void);  // fma is fused, in hardware
+PURE bool __cruller_has_fast_fma(void); // fma is fused, in hardware
 PURE bool __cruller_has_fp64(void);
 PURE bool __cruller_has_math_unit(void); // all six estimates below exist, and are as good as Gen's
 PURE bool __cruller_has_sampler(void);   // the image instructions below exist
@@ -53,6 +53,9 @@ CONVERGENT uint __cruller_ballot(bool vote);                // bit n is the vote
 CONVERGENT uint __cruller_shuffle(uint value, uint lane);   // the value of that lane; undefined if it is not active
 CONVERGENT uint __cruller_broadcast(uint value, uint lane); // the same, where all active lanes name one lane
 
+// Local memory for the work-group functions: a word for each sub-group that the group can have, and one more.
+PURE local ulong *__cruller_group_scratch(void);
+
 // Where a generic pointer points.
 PURE bool __cruller_is_local(const generic void *pointer);
 PURE bool __cruller_is_private(const generic void *pointer);
@@ -70,8 +73,11 @@ PURE float __cruller_estimate_sin(float x);
 PURE float __cruller_estimate_cos(float x);
 
 // An image's handle. Without a hardware sampler it points to a `cruller_program::cpu::Image`.
-// There is an overload `__cruller_image(T)` for each image type T and each access qualifier.
 typedef global const void *image_handle;
+#define DECLARE_HANDLES(type) \
+    PURE OVERLOAD image_handle __cruller_image(read_only type image); \
+    PURE OVERLOAD image_handle __cruller_image(write_only type image); \
+    PURE OVERLOAD image_handle __cruller_image(read_write type image);
 PURE uint __cruller_sampler_bits(sampler_t sampler);
 
 // An image's format, as CLK_ values. Launch facts make these constants.

@@ -36,6 +36,8 @@
 #define GREATEST(type) (JOIN(FACTS_, type)(COLUMN_5))
 #define FRACTION_BITS(type) JOIN(FACTS_, type)(COLUMN_6)
 #define IS_SIGNED(type) (LEAST(type) < 0)
+#define IS_INT(type) JOIN(IS_INT_, type)
+#define IS_INT_int 1
 
 // The integers as wide as T.
 #define S SIGNED(T)

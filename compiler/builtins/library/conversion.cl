@@ -48,12 +48,15 @@ FOR_INTEGERS(FROM_INTEGER)
         if (mode == UPWARDS) return __builtin_elementwise_ceil(x); \
         return mode == DOWNWARDS ? __builtin_elementwise_floor(x) : x; \
     } \
-    HELPER T convert(From x, Rounding mode) { return BITS(T) < 32 ? (T)(int)round_in(mode, x) : (T)round_in(mode, x); } \
+    HELPER T convert(From x, Rounding mode) { \
+        return BITS(T) < 32 ? (T)(int)round_in(mode, x) : (T)round_in(mode, x); \
+    } \
     HELPER T convert_sat(From x, Rounding mode) { \
         From whole = round_in(mode, x); \
         if (IS_SIGNED(T)) whole = x == x ? whole : 0; \
         whole = whole > (From)LEAST(T) ? whole : (From)LEAST(T); \
-        if (BITS(T) <= FRACTION_BITS(From)) return convert(whole < (From)GREATEST(T) ? whole : (From)GREATEST(T), TO_ZERO); \
+        if (BITS(T) <= FRACTION_BITS(From)) \
+            return convert(whole < (From)GREATEST(T) ? whole : (From)GREATEST(T), TO_ZERO); \
         return whole >= BEYOND(T) ? GREATEST(T) : (T)whole; \
     }
 FROM_REAL(float)

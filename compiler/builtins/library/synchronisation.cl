@@ -10,22 +10,26 @@ HELPER void widen(cl_mem_fence_flags spaces, memory_scope scope) {
     if (reaches_other_groups(scope)) __cruller_device_fence(spaces);
 }
 
-BUILTIN CONVERGENT void barrier(cl_mem_fence_flags spaces) { __cruller_barrier(spaces); }
-BUILTIN CONVERGENT void work_group_barrier(cl_mem_fence_flags spaces) { __cruller_barrier(spaces); }
+COLLECTIVE void barrier(cl_mem_fence_flags spaces) { __cruller_barrier(spaces); }
+COLLECTIVE void work_group_barrier(cl_mem_fence_flags spaces) { __cruller_barrier(spaces); }
 
-BUILTIN CONVERGENT void work_group_barrier(cl_mem_fence_flags spaces, memory_scope scope) {
+COLLECTIVE void work_group_barrier(cl_mem_fence_flags spaces, memory_scope scope) {
     widen(spaces, scope);
     __cruller_barrier(spaces);
 }
 
-BUILTIN CONVERGENT void sub_group_barrier(cl_mem_fence_flags spaces) {
-    (void)spaces;
+COLLECTIVE void sub_group_barrier(cl_mem_fence_flags) { __cruller_sub_group_barrier(); }
+
+COLLECTIVE void sub_group_barrier(cl_mem_fence_flags spaces, memory_scope scope) {
+    widen(spaces, scope);
     __cruller_sub_group_barrier();
 }
 
-BUILTIN CONVERGENT void sub_group_barrier(cl_mem_fence_flags spaces, memory_scope scope) {
-    widen(spaces, scope);
-    __cruller_sub_group_barrier();
+COLLECTIVE void wait_group_events(int, private event_t *) {
+    __cruller_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
+COLLECTIVE void wait_group_events(int, generic event_t *) {
+    __cruller_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
 // The specification asks only for the group's scope, but programs that predate scopes use these between groups.

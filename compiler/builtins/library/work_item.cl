@@ -25,19 +25,26 @@ BUILTIN size_t get_global_linear_id(void) {
     return (z * __cruller_global_size_1() + y) * __cruller_global_size_0() + x;
 }
 
-BUILTIN size_t get_local_linear_id(void) {
-    size_t row = __cruller_local_id_2() * __cruller_local_size_1() + __cruller_local_id_1();
-    return row * __cruller_local_size_0() + __cruller_local_id_0();
+BUILTIN uint __group_place(uint x, uint y, uint z) {
+    return (z * (uint)__cruller_local_size_1() + y) * (uint)__cruller_local_size_0() + x;
 }
 
-HELPER uint group_items(void) { return __cruller_local_size_0() * __cruller_local_size_1() * __cruller_local_size_2(); }
+BUILTIN uint __group_place(void) {
+    return __group_place(__cruller_local_id_0(), __cruller_local_id_1(), __cruller_local_id_2());
+}
+
+BUILTIN uint __group_items(void) {
+    return __cruller_local_size_0() * __cruller_local_size_1() * __cruller_local_size_2();
+}
+
+BUILTIN size_t get_local_linear_id(void) { return __group_place(); }
 
 HELPER uint sub_groups_of(uint items) { return (items + __cruller_sub_group_size() - 1) / __cruller_sub_group_size(); }
 
 BUILTIN uint get_max_sub_group_size(void) { return __cruller_sub_group_size(); }
 BUILTIN uint get_sub_group_id(void) { return __cruller_sub_group_id(); }
 BUILTIN uint get_sub_group_local_id(void) { return __cruller_lane(); }
-BUILTIN uint get_num_sub_groups(void) { return sub_groups_of(group_items()); }
+BUILTIN uint get_num_sub_groups(void) { return sub_groups_of(__group_items()); }
 
 BUILTIN uint get_enqueued_num_sub_groups(void) {
     return sub_groups_of(__cruller_enqueued_local_size_0() * __cruller_enqueued_local_size_1() *
@@ -45,7 +52,7 @@ BUILTIN uint get_enqueued_num_sub_groups(void) {
 }
 
 BUILTIN uint get_sub_group_size(void) {
-    uint size = __cruller_sub_group_size(), items = group_items();
+    uint size = __cruller_sub_group_size(), items = __group_items();
     // A known local size folds the first test, and so the whole function.
     if (items % size == 0) return size;
     return __builtin_elementwise_min(size, items - __cruller_sub_group_id() * size);

@@ -43,3 +43,8 @@ pub fn find(symbol: &str, pointer_bits: u32) -> Option<&'static Module> {
     };
     index.get(symbol).map(|place| &MODULES[place as usize])
 }
+
+/// OpenCL C that declares the builtins which clang leaves out. It belongs after clang's own header.
+///
+/// Every name in it starts with `intel_sub_group_`, and few programs need it.
+pub const DECLARATIONS: &str = include_str!("../include/undeclared.h");

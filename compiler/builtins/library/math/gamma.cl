@@ -60,7 +60,8 @@ BUILTIN T lgamma_r(T x, private int *sign) {
     T near = (small.product - 1 - small.excess) / (1 + small.excess);
     T result = log1p(pick(a < LARGE, near, u * POLYNOMIAL(STIRLING, u)));
     T half_log_of_two_pi_over_e = (T)0.41893853320467274178;
-    result += pick(a < LARGE, pick(a <= 0.5f, -logarithm, 0), muladd(a - 0.5f, logarithm - 1, half_log_of_two_pi_over_e));
+    result +=
+        pick(a < LARGE, pick(a <= 0.5f, -logarithm, 0), muladd(a - 0.5f, logarithm - 1, half_log_of_two_pi_over_e));
     *sign = is_pole(x) || x != x ? 0 : 1;
     if (x < 0) {
         T sine = sinpi(x);

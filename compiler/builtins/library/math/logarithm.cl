@@ -11,7 +11,7 @@ BUILTIN T log2(T x) { return full_log2(x); }
 
 BUILTIN T log10(T x) {
     Octaves a = octaves_of(x);
-    return muladd(a.exponent, (T)(M_LN2 / M_LN10), log_in_base(a.fraction, LOG10_E));
+    return muladd(a.exponent, SHORT_LOG10_2[0], muladd(a.exponent, SHORT_LOG10_2[1], log_in_base(a.fraction, LOG10_E)));
 }
 
 BUILTIN T log1p(T x) {

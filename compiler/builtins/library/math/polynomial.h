@@ -1,4 +1,5 @@
-// Evaluates the polynomials of coefficients.h. The loops are unrolled, and the tables gone, once the library is built.
+// Evaluates the polynomials of coefficients.h, whose lowest terms stand first.
+// The loops are unrolled, and the tables gone, once the library is built.
 #pragma once
 
 #include "real.h"

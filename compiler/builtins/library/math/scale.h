@@ -36,5 +36,6 @@ HELPER T scale(T x, Whole n) {
 
 // The same for any exponent.
 HELPER T scale(T x, int n) {
-    return scale(x, nearest_whole((T)__builtin_elementwise_min(__builtin_elementwise_max(n, -SCALE_LIMIT), SCALE_LIMIT)));
+    return scale(x,
+                 nearest_whole((T)__builtin_elementwise_min(__builtin_elementwise_max(n, -SCALE_LIMIT), SCALE_LIMIT)));
 }
