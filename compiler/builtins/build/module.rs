@@ -14,9 +14,6 @@ const EACH_TYPE: &str = "// Built for each T of:";
 /// A line in a source that uses `size_t`.
 const EACH_WIDTH: &str = "// Built for each pointer width.";
 
-/// A line in a source whose float divisions and square roots may be as inexact as a program's own.
-const APPROXIMATE: &str = "// Built with approximate division and roots.";
-
 /// One compilation of a source.
 pub struct Module {
     /// The source's path and the parameters, joined by hyphens.
@@ -27,8 +24,6 @@ pub struct Module {
     pub element: Option<String>,
     /// The only pointer width that the module serves.
     pub pointer_bits: Option<u32>,
-    /// Whether float divisions and square roots need not be correctly rounded.
-    pub approximate: bool,
 }
 
 impl Module {
@@ -46,7 +41,6 @@ impl Module {
         let directive = |start| text.lines().find_map(|line| line.strip_prefix(start));
         let elements = directive(EACH_TYPE).map_or(vec![None], |list| list.split_whitespace().map(Some).collect());
         let widths = directive(EACH_WIDTH).map_or(vec![None], |_| POINTER_WIDTHS.map(Some).to_vec());
-        let approximate = directive(APPROXIMATE).is_some();
         let stem = source.strip_prefix("library")?.with_extension("").to_string_lossy().replace('/', "-");
 
         let mut modules = Vec::new();
@@ -55,7 +49,7 @@ impl Module {
                 let element = element.map(str::to_owned);
                 let parts = [Some(stem.clone()), element.clone(), pointer_bits.map(|bits| bits.to_string())];
                 let name = parts.into_iter().flatten().collect::<Vec<_>>().join("-");
-                modules.push(Self { name, source: source.to_owned(), element, pointer_bits, approximate });
+                modules.push(Self { name, source: source.to_owned(), element, pointer_bits });
             }
         }
         Ok(modules)

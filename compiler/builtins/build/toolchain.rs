@@ -40,7 +40,6 @@ pub fn build(module: &Module, out: &Path) -> Result<()> {
         None => &mut clang,
     };
     clang.args(module.element.iter().map(|element| format!("-DT={element}")));
-    clang.args((!module.approximate).then_some("-cl-fp32-correctly-rounded-divide-sqrt"));
     clang.args(["-MMD", "-MT", "module", "-MF"]).arg(bitcode.with_extension("d"));
     run(clang.arg(&module.source).arg("-o").arg(&unoptimised)).with_context(|| module.name.clone())?;
     run(Command::new("opt-22").args(["-passes", PASSES]).arg(&unoptimised).arg("-o").arg(&bitcode))?;

@@ -17,6 +17,7 @@
 PURE bool __cruller_has_fast_fma(void); // fma is fused, in hardware
 PURE bool __cruller_has_fp64(void);
 PURE bool __cruller_has_math_unit(void); // all six estimates below exist, and are as good as Gen's
+PURE bool __cruller_has_scale(void);     // scale, exponent and mantissa below exist
 PURE bool __cruller_has_sampler(void);   // the image instructions below exist
 PURE int __cruller_estimate_bits(void);  // the correct bits of the recip and rsqrt estimates
 PURE bool __cruller_relaxed_math(void);  // the program was built with -cl-fast-relaxed-math
@@ -64,7 +65,19 @@ PURE bool __cruller_is_private(const generic void *pointer);
 PURE long __cruller_smul_hi(long a, long b);
 PURE ulong __cruller_umul_hi(ulong a, ulong b);
 
-// Hardware estimates, which may take subnormal numbers for zero. They are never folded.
+// Division and roots are correctly rounded in the library. These are as inexact as a program's own may be.
+PURE float __cruller_approximate_fdiv(float a, float b);
+PURE float __cruller_approximate_sqrt(float x);
+
+// The IR's operations of these names, where `has_scale` says so.
+#define PER_FORMAT(type) \
+    PURE OVERLOAD type __cruller_scale(type x, type whole) __asm__("__cruller_scale." #type); \
+    PURE OVERLOAD type __cruller_exponent(type x) __asm__("__cruller_exponent." #type); \
+    PURE OVERLOAD type __cruller_mantissa(type x) __asm__("__cruller_mantissa." #type);
+PER_FORMAT(float)
+PER_FORMAT(double)
+
+// Hardware estimates, which are never folded. Those of fewer than 14 bits may take subnormal numbers for zero.
 PURE float __cruller_estimate_recip(float x);
 PURE float __cruller_estimate_rsqrt(float x);
 PURE float __cruller_estimate_exp2(float x);

@@ -24,6 +24,8 @@ BUILTIN V(4) cross(V(4) a, V(4) b) { return (V(4))(cross(a.xyz, b.xyz), 0); }
 FOR_DIMENSIONS(THROUGH_FLOAT)
 #else
 
+HELPER T quick_root(T x) { return BITS(T) == 32 ? __cruller_approximate_sqrt(x) : root(x); }
+
 // Whether a sum of squares has overflowed, or may have lost digits to underflow.
 HELPER bool is_extreme(T squares) { return (squares < power_of_two(FRACTION + 2 - BIAS)) | (squares == T_INFINITY); }
 
@@ -45,7 +47,7 @@ HELPER T direction(T x) { return pick(magnitude(x) == T_INFINITY, with_sign_of(1
             undo = pick(squares > 1, rescue(0), rescue(2)); \
             squares = dot(v, v); \
         } \
-        return sqrt(squares) * undo; \
+        return quick_root(squares) * undo; \
     } \
     BUILTIN T distance(V(n) a, V(n) b) { return length(a - b); } \
     BUILTIN V(n) normalize(V(n) v) { \
@@ -64,7 +66,7 @@ LENGTHS(4)
 
 #if BITS(T) == 32
 #define FAST(n) \
-    BUILTIN T fast_length(V(n) v) { return sqrt(dot(v, v)); } \
+    BUILTIN T fast_length(V(n) v) { return quick_root(dot(v, v)); } \
     BUILTIN T fast_distance(V(n) a, V(n) b) { return fast_length(a - b); } \
     BUILTIN V(n) fast_normalize(V(n) v) { \
         T squares = dot(v, v); \

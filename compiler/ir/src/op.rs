@@ -168,6 +168,12 @@ operations! {
         Ftrunc(Float) -> (Same);
         /// Rounds to the nearest integer, ties to even.
         RoundEven(Float) -> (Same);
+        /// `a` times 2 to the power `b`, a whole number, rounded once. It and the next two are only for AVX-512.
+        Scale(Float, Same) -> (Same);
+        /// The logarithm of `|a|` to base 2, rounded down.
+        Exponent(Float) -> (Same);
+        /// `a` scaled to at least 1 and below 2. It is 1 for a zero or for infinity, and a NaN below zero.
+        Mantissa(Float) -> (Same);
         /// The hardware's estimate of `1 / a`. No estimate is ever folded.
         EstimateRecip(F32) -> (Same);
         /// The hardware's estimate of `1 / sqrt(a)`.

@@ -11,6 +11,7 @@ BUILTIN T frexp(T x, private int *exponent) {
 }
 
 BUILTIN T ldexp(T x, int n) {
+    if (__cruller_has_scale()) return scale(x, n);
     Parts parts = parts_of(magnitude(x), 1);
     T scaled = scale(with_sign_of(parts.mantissa, x), __builtin_elementwise_add_sat(parts.exponent, n));
     return pick(has_parts(x), scaled, x);
@@ -22,6 +23,7 @@ BUILTIN int ilogb(T x) {
 }
 
 BUILTIN T logb(T x) {
+    if (__cruller_has_scale()) return __cruller_exponent(x);
     return pick(has_parts(x), parts_of(magnitude(x), 1).exponent, pick(x == 0, -T_INFINITY, magnitude(x)));
 }
 

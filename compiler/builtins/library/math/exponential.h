@@ -25,7 +25,8 @@ HELPER Reduced reduce_by_ln2(T x) { return reduce(x, SHORT_LN2, LOG2_E[0]); }
 HELPER T normal_exp2(T x) {
     Whole n = nearest_whole(x);
     T r = x - value_of(n);
-    return SERIES(EXP2, r) * power_of_two(n, 0);
+    T power = SERIES(EXP2, r);
+    return __cruller_has_scale() ? scale(power, n) : power * power_of_two(n, 0);
 }
 
 HELPER T full_exp2(T x) {

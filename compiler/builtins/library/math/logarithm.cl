@@ -19,7 +19,7 @@ BUILTIN T log1p(T x) {
     Octaves a = octaves_of(sum);
     T small = muladd(a.exponent, SHORT_LN2[1], log_tail(a.fraction) + lost);
     T result = muladd(a.exponent, SHORT_LN2[0], a.fraction + small);
-    return pick(x == 0, x, pick(is_finite(a.exponent), result, a.exponent));
+    return pick(x == 0, x, pick(is_finite(a.exponent), result, a.exponent + a.fraction));
 }
 
 // ln(1 + near), or ln(2 x) for an x so large that its square, in `near`, may have overflowed.

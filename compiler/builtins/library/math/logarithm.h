@@ -5,12 +5,17 @@
 #include "polynomial.h"
 
 // A logarithm's argument, as (1 + fraction) * 2^exponent, with a mantissa between the roots of 1/2 and of 2.
-// For zero, infinity, a NaN or a negative number, the exponent is the logarithm, and the fraction does no harm.
+// For zero, infinity, a NaN or a negative number, the sum of the two parts is the logarithm.
 typedef struct {
     T fraction, exponent;
 } Octaves;
 
 HELPER Octaves octaves_of(T x) {
+    if (__cruller_has_scale()) {
+        T mantissa = __cruller_mantissa(x), exponent = __cruller_exponent(x);
+        bool high = mantissa > (T)M_SQRT2;
+        return (Octaves){pick(high, 0.5f * mantissa, mantissa) - 1, pick(high, exponent + 1, exponent)};
+    }
     Parts parts = parts_of(x, (T)M_SQRT1_2);
     T beyond = pick(x == 0, -T_INFINITY, pick(x < 0, T_NAN, x));
     return (Octaves){parts.mantissa - 1, pick((x > 0) & (x < T_INFINITY), parts.exponent, beyond)};

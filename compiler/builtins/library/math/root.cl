@@ -1,8 +1,8 @@
 // Square roots and their inverses.
 // Built for each T of: float double
-// Built with approximate division and roots.
 #include "real.h"
 
+// The front end replaces the calls that may be approximate.
 #define SQRT(n) \
     BUILTIN VECTOR(T, n) sqrt(VECTOR(T, n) x) { return __builtin_elementwise_sqrt(x); }
 FOR_WIDTHS(SQRT)
@@ -25,15 +25,15 @@ BUILTIN T native_rsqrt(T x) {
     return pick(magnitude(error) < 1, muladd(0.5f * y, error, y), y);
 }
 
-BUILTIN T native_sqrt(T x) { return root(x); }
+BUILTIN T native_sqrt(T x) { return __cruller_approximate_sqrt(x); }
 BUILTIN T native_recip(T x) { return __cruller_has_math_unit() ? __cruller_estimate_recip(x) : 1 / x; }
 BUILTIN T native_divide(T x, T y) { return __cruller_has_math_unit() ? x * __cruller_estimate_recip(y) : x / y; }
 
 // These need eleven bits, which every estimate has.
 BUILTIN T half_rsqrt(T x) { return __cruller_estimate_rsqrt(x); }
 BUILTIN T half_recip(T x) { return __cruller_estimate_recip(x); }
-BUILTIN T half_sqrt(T x) { return root(x); }
-BUILTIN T half_divide(T x, T y) { return x / y; }
+BUILTIN T half_sqrt(T x) { return native_sqrt(x); }
+BUILTIN T half_divide(T x, T y) { return __cruller_approximate_fdiv(x, y); }
 
 UNARY(native_rsqrt)
 UNARY(native_sqrt)

@@ -30,12 +30,14 @@ HELPER T power_of_two(Whole n, int offset) { return from_bits((bits_of(n.shifted
 
 // x * 2^n, rounded once if x is near 1. It takes two steps, so that it reaches infinity and the subnormal numbers.
 HELPER T scale(T x, Whole n) {
+    if (__cruller_has_scale()) return __cruller_scale(x, value_of(n));
     U both = bits_of(n.shifted), first = both >> 1;
     return x * from_bits(first << FRACTION) * from_bits((both - first) << FRACTION);
 }
 
 // The same for any exponent.
 HELPER T scale(T x, int n) {
+    if (__cruller_has_scale()) return __cruller_scale(x, (T)n);
     return scale(x,
                  nearest_whole((T)__builtin_elementwise_min(__builtin_elementwise_max(n, -SCALE_LIMIT), SCALE_LIMIT)));
 }

@@ -15,7 +15,7 @@ pub fn has_fma(target: &Target, bits: u32) -> bool {
 }
 
 /// The values of the traits in the library's `primitives.h`.
-fn traits(target: &Target, kernel: Value) -> [(&'static str, u64); 6] {
+fn traits(target: &Target, kernel: Value) -> [(&'static str, u64); 7] {
     let is_gen = matches!(target, Target::Gen(_));
     let estimate_bits = match target {
         Target::Cpu(Simd::Avx512) => 14,
@@ -26,6 +26,7 @@ fn traits(target: &Target, kernel: Value) -> [(&'static str, u64); 6] {
         ("has_fast_fma", has_fma(target, 32).into()),
         ("has_fp64", target.supports("cl_khr_fp64").into()),
         ("has_math_unit", is_gen.into()),
+        ("has_scale", (*target == Target::Cpu(Simd::Avx512)).into()),
         ("has_sampler", is_gen.into()),
         ("estimate_bits", estimate_bits),
         ("relaxed_math", kernel.text_attribute(Site::Function, spir::RELAXED_MATH).is_some().into()),
