@@ -28,6 +28,7 @@ fn main() {
     println!("cargo::rustc-env=CLANG_HEADERS={}", prefix.join("lib/clang/22/include").display());
     cc::Build::new()
         .cpp(true)
+        .cpp_link_stdlib(None)
         .compiler(prefix.join("bin/clang++"))
         .std("c++17")
         .opt_level(1)

@@ -30,7 +30,8 @@ fn main() {
     for library in llvm_config(&[&["--libs"], COMPONENTS, CLANG_COMPONENTS].concat()).split_whitespace() {
         println!("cargo::rustc-link-lib=static:-bundle={}", library.trim_start_matches("-l"));
     }
+    // Loading these as shared libraries would add to every start, and to what users must install.
     for library in ["z", "zstd", "stdc++"] {
-        println!("cargo::rustc-link-lib=dylib={library}");
+        println!("cargo::rustc-link-lib=static:-bundle={library}");
     }
 }

@@ -27,6 +27,8 @@ const ARGUMENTS: &[&str] = &[
     "-nobuiltininc",
     // Without a level, clang leaves out the bodies of `inline` functions. No pass runs here at any level.
     "-O1",
+    // Otherwise clang forbids unrolling in the metadata of each loop.
+    "-funroll-loops",
     "-disable-lifetime-markers",
     "-discard-value-names",
     // Real programs pun types and read variables that they have not set, and expect no more than odd values.
