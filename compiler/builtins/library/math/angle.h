@@ -1,6 +1,7 @@
 // Reduces an angle by multiples of pi or of pi / 2.
 #pragma once
 
+#include "pair.h"
 #include "polynomial.h"
 #include "scale.h"
 
@@ -36,7 +37,8 @@ HELPER Angle reduce_huge(T x, Step step, bool ahead) {
     U steps = (high + ((U)1 << (shift - 1))) >> shift;
     S left = high - (steps << shift);
     T leading = left, trailing = muladd((S)low, power_of_two(-BITS(T)), (T)(int)(left - (S)leading));
-    T rest = muladd(leading, PI[0], muladd(leading, PI[1], trailing * PI[0])) * power_of_two(1 - BITS(T));
+    Pair most = exact_product(leading, PI[0]);
+    T rest = (most.high + muladd(leading, PI[1], muladd(trailing, PI[0], most.low))) * power_of_two(1 - BITS(T));
     return (Angle){steps, rest + (x - x)}; // An infinity gives a NaN.
 }
 
