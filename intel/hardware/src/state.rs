@@ -74,8 +74,9 @@ structures! {
     InterfaceDescriptor [8, 8, 8, 8] {
         /// The kernel's offset from the instruction base.
         kernel: u64 = address(0, 31, 6).since(Gen8, 0, 47, 6),
-        /// Single-precision subnormals are kept, not flushed.
-        keep_denormals: bool = ABSENT.since(Gen8, 2, 19, 19),
+        /// Threads start by flushing the subnormals of every type, and set `cr0` themselves. Otherwise they start by
+        /// flushing only those of single precision.
+        kernel_sets_denormals: bool = ABSENT.since(Gen8, 2, 19, 19),
         /// All lanes follow one path.
         single_program_flow: bool = bit(1, 18).since(Gen8, 2, 18, 18),
         /// Floating point has no infinities or NaNs.
@@ -88,7 +89,7 @@ structures! {
         binding_table: u32 = address(3, 15, 5).since(Gen8, 4, 15, 5),
         /// How many of its entries to prefetch.
         binding_prefetch: u32 = bits(3, 4, 0).since(Gen8, 4, 4, 0),
-        /// How many registers of CURBE data each thread has for itself. They follow the shared ones.
+        /// How many registers of CURBE data each thread has for itself. In memory they follow the shared ones.
         per_thread_registers: u32 = bits(4, 31, 16).since(Gen8, 5, 31, 16),
         /// Where in the CURBE the data starts, in registers.
         curbe_offset: u32 = bits(4, 15, 0).gone_in(Gen75).since(Gen8, 5, 15, 0),
@@ -100,7 +101,8 @@ structures! {
         local_memory_code: u32 = bits(5, 20, 16).since(Gen8, 6, 20, 16),
         /// The number of threads in a group.
         threads: u32 = bits(5, 7, 0).since(Gen8, 6, 9, 0),
-        /// How many registers of CURBE data all threads share. They follow r0.
+        /// How many registers of CURBE data all threads share. After r0 a thread finds these and then its own, but the
+        /// other way round if the data is a walker's indirect data.
         cross_thread_registers: u32 = ABSENT.since(Gen75, 6, 7, 0).since(Gen8, 7, 7, 0),
     }
 
