@@ -3,7 +3,7 @@
 use strum::{Display, EnumIter, EnumString, FromRepr};
 
 use crate::message::SharedFunction;
-use crate::{Destination, Form, MathFunction, Opcode, Place, Region, Source, Swizzle, Type};
+use crate::{Destination, Form, MathFunction, Opcode, Place, Region, Source, Type};
 
 /// One instruction, in terms that all generations share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -284,33 +284,5 @@ impl Instruction {
     /// Whether its flag means anything. A math macro sets the flag for the channels that need no further steps.
     pub fn uses_flag(&self) -> bool {
         self.predicate.is_some() || self.condition.is_some() || self.opcode == Opcode::Math && self.is_macro()
-    }
-
-    fn respell_as_align16(&mut self) {
-        self.options |= Options::ALIGN16;
-        let (count, is_macro) = (self.source_count(), self.is_macro());
-        for source in &mut self.sources[..count] {
-            let Source::Register(source) = source else { continue };
-            match (source.region.stride(self.exec_size), &mut source.place) {
-                _ if is_macro && self.exec_size == 1 => source.region = Region::QUADS,
-                // A double cannot be replicated, but for one channel a swizzle of its two dwords does the same.
-                (Some(0), Place::Direct { offset, .. }) if source.ty == Type::DF && self.exec_size == 1 => {
-                    let low = *offset % 16 / 4;
-                    *offset -= *offset % 16;
-                    (source.region, source.swizzle) = (Region::QUADS, Swizzle([low, low + 1, low, low + 1]));
-                }
-                (Some(0), _) => source.region = Region::SCALAR,
-                (Some(1), _) => source.region = Region::QUADS,
-                _ => {}
-            }
-        }
-        if let (1, false, Place::Direct { offset, .. }) = (self.exec_size, is_macro, &mut self.destination.place) {
-            let size = self.destination.ty.size();
-            let (group, mask) = if size == 8 { (2, 0b11) } else { (4, 0b1) };
-            let element = *offset / size % group;
-            *offset -= element * size;
-            self.destination.write_mask = mask << (element * 4 / group);
-            self.exec_size = group;
-        }
     }
 }

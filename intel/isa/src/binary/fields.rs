@@ -191,11 +191,13 @@ pub const TERNARY_SOURCES: [TernarySourceFields; 3] = [
 
 /// The options that an operation can have, each with its bit.
 pub fn option_fields(generation: Generation, opcode: Opcode) -> impl Iterator<Item = (Options, Field)> {
-    let is_send = matches!(opcode.form(generation), Form::Send | Form::SplitSend);
+    let form = opcode.form(generation);
+    let is_send = matches!(form, Form::Send | Form::SplitSend);
     let form_option = match opcode {
-        Opcode::If | Opcode::Else | Opcode::Goto if generation >= Gen8 => Options::BRANCH_CONTROL,
-        _ if is_send && generation >= Gen9 => Options::NO_SOURCE_DEPENDENCY,
-        _ => Options::ACCUMULATOR_WRITE,
+        Opcode::If | Opcode::Else | Opcode::Goto if generation >= Gen8 => Some(Options::BRANCH_CONTROL),
+        _ if is_send && generation >= Gen9 => Some(Options::NO_SOURCE_DEPENDENCY),
+        _ if matches!(form, Form::Branch | Form::DoubleBranch | Form::Call | Form::SourceOnly) => None,
+        _ => Some(Options::ACCUMULATOR_WRITE),
     };
     let common = [
         (Options::ALIGN16, ALIGN16),
@@ -206,9 +208,9 @@ pub fn option_fields(generation: Generation, opcode: Opcode) -> impl Iterator<It
         (Options::SWITCH, SWITCH),
         (Options::BREAKPOINT, BREAKPOINT),
         (Options::SATURATE, SATURATE),
-        (form_option, FORM_OPTION),
     ];
-    common.into_iter().chain(is_send.then_some((Options::END_OF_THREAD, END_OF_THREAD)))
+    let end = is_send.then_some((Options::END_OF_THREAD, END_OF_THREAD));
+    common.into_iter().chain(form_option.map(|option| (option, FORM_OPTION))).chain(end)
 }
 
 /// The field that holds the flag of a form.
