@@ -1,0 +1,153 @@
+//! The first half of a build: logs, files, signatures, linking and limits.
+
+use std::fs;
+
+use cruller_frontend::{Options, Report, Variant};
+use cruller_program::{Access, Effort, Facts, Failure, ImageKind, ParameterKind, Portable, Source};
+
+use crate::launch::{CPU, HASWELL, build, lower, run, source, try_build};
+
+/// The log of a build that must fail.
+fn refusal(text: &str) -> String {
+    let (module, report) = try_build(&source(text, ""), &CPU);
+    let error = module.expect_err("the build succeeds");
+    assert_eq!(error.failure, Failure::Program);
+    report.log + &error.message
+}
+
+#[track_caller]
+fn assert_holds(log: &str, text: &str) {
+    assert!(log.contains(text), "no '{text}' in:\n{log}");
+}
+
+fn object(source: &Source) -> Portable {
+    let options = Options::for_compiler(&source.options).unwrap();
+    cruller_frontend::compile(source, &options, &CPU, &mut Report::default()).unwrap()
+}
+
+#[test]
+fn errors_have_a_file_a_line_and_a_column() {
+    assert_holds(&refusal("kernel void k() {\n  x = 1;\n}"), "test.cl:2:3: error: use of undeclared identifier 'x'");
+    assert_holds(&refusal("int f();\nkernel void k() { f(); }"), "test.cl:2:19: error: undefined function 'f'");
+    assert_holds(
+        &refusal("extern constant int c;\nkernel void k(global int *p) { *p = c; }"),
+        "undefined variable 'c'",
+    );
+    assert_holds(&refusal("kernel void k() { __asm__(\"nop\"); }"), "test.cl:1:19: error: inline assembly");
+}
+
+#[test]
+fn recursion_is_an_error_that_says_so() {
+    let log =
+        refusal("int g(int);\nint f(int x) { return g(x); }\nint g(int x) { return f(x); }\nkernel void k() { f(1); }");
+    assert_holds(&log, "test.cl:3:23: error: 'f' is recursive");
+    assert_holds(&refusal("kernel void k() { k(); }"), "'k' is recursive");
+}
+
+#[test]
+fn warnings_follow_the_options() {
+    let text = "#warning careful\nkernel void k() {}";
+    let outcome = |options| try_build(&source(text, options), &CPU);
+    assert_holds(&outcome("").1.log, "test.cl:1:2: warning: careful");
+    assert_eq!(outcome("-w").1.log, "");
+    assert!(outcome("-Werror").0.is_err());
+}
+
+#[test]
+fn macros_tell_the_version_and_the_features() {
+    let holds = |condition: &str, options, target| {
+        let (module, report) = try_build(&source(&format!("#if !({condition})\n#error\n#endif"), options), target);
+        assert!(module.is_ok() && report.log.is_empty(), "{condition}: {}", report.log);
+    };
+    holds("__OPENCL_C_VERSION__ == 120 && __OPENCL_VERSION__ == 310 && __IMAGE_SUPPORT__", "", &CPU);
+    holds("__OPENCL_C_VERSION__ == CL_VERSION_3_1 && __opencl_c_images", "-cl-std=CL3.1", &CPU);
+    holds("__OPENCL_C_VERSION__ == 110 && __FAST_RELAXED_MATH__", "-cl-std=CL1.1 -cl-fast-relaxed-math", &CPU);
+    holds("!defined __opencl_c_pipes && !defined cl_amd_media_ops", "-cl-std=CL3.0", &CPU);
+    for target in [&CPU, &HASWELL] {
+        for name in target.language_extensions().chain(target.language_features()) {
+            holds(name, "-cl-std=CL3.0", target);
+        }
+    }
+}
+
+#[test]
+fn odd_encodings_build_like_clean_text() {
+    let text = b"\xef\xbb\xbf// caf\xe9 \xff\r\n#define ONE \\\r\n 1\r\nkernel void k(global int *p) { *p = ONE; }\r\n";
+    let (module, report) = try_build(&Source { text: text.into(), ..source("", "") }, &CPU);
+    assert_eq!((module.unwrap().kernels.len(), report.log.as_str()), (1, ""));
+}
+
+#[test]
+fn each_file_that_is_read_or_missed_is_reported() {
+    let directory = tempfile::tempdir().unwrap();
+    fs::create_dir(directory.path().join("with space")).unwrap();
+    fs::write(directory.path().join("with space/a.h"), "#define A 1").unwrap();
+    let text = "#include <a.h>\n#if __has_include(\"sub/b.h\")\n#error\n#endif";
+    let source = Source { directory: directory.path().into(), ..source(text, "-I absent -I \"with space\"") };
+    let (module, report) = try_build(&source, &CPU);
+    assert!(module.is_ok() && !report.volatile, "{}", report.log);
+    let state = |name| report.files.iter().find(|file| directory.path().join(name) == file.path).map(|file| file.hash);
+    assert_eq!(state("with space/a.h"), Some(Some(blake3::hash(b"#define A 1").into())));
+    assert_eq!(state("absent/a.h"), Some(None));
+    assert_eq!(state("sub/b.h"), Some(None));
+}
+
+#[test]
+fn the_clock_makes_a_build_volatile() {
+    assert!(try_build(&source("constant char built[] = __TIME__;", ""), &CPU).1.volatile);
+}
+
+#[test]
+fn signatures_describe_the_parameters() {
+    let text = "typedef struct { char c; int i; } S;
+        kernel __attribute__((reqd_work_group_size(4, 2, 1))) __attribute__((vec_type_hint(uint4)))
+        void k(char c, const global float3 *restrict p, S s, float3 v, write_only image2d_array_t i, sampler_t t) {}";
+    let kernel = &build(&source(text, ""), &CPU).kernels[0];
+    let places: Vec<_> = kernel.parameters.iter().map(|parameter| (parameter.offset, parameter.size)).collect();
+    assert_eq!(places, [(0, 1), (8, 8), (16, 8), (32, 16), (48, 8), (56, 4)]);
+    let pointer = &kernel.parameters[1];
+    assert_eq!(
+        (&*pointer.name, &*pointer.type_name, pointer.is_const, pointer.is_restrict),
+        ("p", "float3*", true, true)
+    );
+    assert_eq!(kernel.parameters[4].kind, ParameterKind::Image(ImageKind::PlaneArray, Access::Write));
+    assert_eq!(kernel.attributes, "reqd_work_group_size(4,2,1) vec_type_hint(uint4)");
+    assert_eq!((kernel.required_local_size, kernel.uniform_groups), (Some([4, 2, 1]), true));
+    assert!(!build(&source(text, "-cl-std=CL3.0"), &CPU).kernels[0].uniform_groups);
+}
+
+#[test]
+fn objects_and_libraries_link() {
+    let headers = vec![("lib/f.h".into(), b"int f(void);\ninline int one(void) { return 1; }".into())];
+    let with_header = |text| object(&Source { headers: headers.clone(), ..source(text, "") });
+    let user = with_header("#include \"lib/f.h\"\nkernel void k(global int *p) { *p = f() + one(); }");
+    let helper = with_header("#include <lib/f.h>\nconstant int c = 40;\nint f(void) { return c + one(); }");
+    let library = cruller_frontend::archive(std::slice::from_ref(&helper), &CPU).unwrap();
+    let module = cruller_frontend::link(&[user.clone(), library], &CPU).unwrap();
+    let kernel = lower(&module, Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick });
+    assert_eq!(run(&module, &kernel, 1, &[]).words[0], 42);
+
+    let failure = |inputs: &[Portable], target| cruller_frontend::link(inputs, target).unwrap_err();
+    assert_holds(&failure(&[helper.clone(), helper], &CPU).message, "multiply defined");
+    assert_holds(&failure(std::slice::from_ref(&user), &CPU).message, "undefined function 'f'");
+    assert_eq!(failure(&[user], &HASWELL).failure, Failure::Binary);
+    assert_eq!(failure(&[b"not bitcode".to_vec().into()], &CPU).failure, Failure::Binary);
+}
+
+#[test]
+fn programs_past_a_limit_are_refused() {
+    let doubling: String =
+        (0..40).map(|level| format!("void f{}() {{ f{level}(); f{level}(); }}\n", level + 1)).collect();
+    assert_holds(
+        &refusal(&format!("void f0() {{}}\n{doubling}kernel void k() {{ f40(); }}")),
+        "once its calls are inlined",
+    );
+    assert_holds(&refusal("constant char big[1L << 40] = {0};"), "more than the limit");
+    assert_holds(&refusal(&" ".repeat(65 << 20)), "larger than the limit");
+    assert_holds(&refusal("#include \"test.cl\""), "nested too deeply");
+
+    let module = build(&source("kernel void k(global int *p) { int a[1 << 30]; a[*p] = 1; *p = a[p[1]]; }", ""), &CPU);
+    let variant = Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick };
+    let error = cruller_frontend::lower(&module.portable, variant, &mut |_, _| {}).err().unwrap();
+    assert_holds(&error.message, "16 MiB of private memory");
+}

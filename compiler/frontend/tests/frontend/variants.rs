@@ -1,0 +1,157 @@
+//! What launch facts, effort and options do to a kernel.
+
+use cruller_frontend::{Kernel, Variant};
+use cruller_ir::{Flags, InstData, Node, Op, Space};
+use cruller_program::printf::{Argument, Element};
+use cruller_program::{ArgumentFact, Effort, Facts};
+
+use crate::launch::{CPU, HASWELL, build, lower, lower_text, run, source};
+
+fn nodes(block: &cruller_ir::Block) -> Vec<&Node> {
+    block.nodes.iter().flat_map(|node| node.blocks().iter().flat_map(nodes).chain([node])).collect()
+}
+
+fn instructions(kernel: &Kernel, op: Op) -> Vec<&InstData> {
+    let data = |node: &Node| if let Node::Inst(inst) = node { Some(&kernel.function[*inst]) } else { None };
+    nodes(&kernel.function.body).into_iter().filter_map(data).filter(|data| data.op == op).collect()
+}
+
+fn loops(kernel: &Kernel) -> usize {
+    nodes(&kernel.function.body).into_iter().filter(|node| matches!(node, Node::Loop(_))).count()
+}
+
+fn with_arguments<const N: usize>(arguments: [(u32, ArgumentFact); N]) -> Facts {
+    Facts { arguments: arguments.into(), ..Facts::default() }
+}
+
+const DISJOINT: ArgumentFact = ArgumentFact::Buffer { aligned: true, disjoint: true };
+
+#[test]
+fn known_sizes_unroll_loops_with_barriers() {
+    let text = "kernel void k(local int *part, int rounds) {
+        for (uint step = get_local_size(0) / 2; step > 0; step /= 2) {
+            for (int round = 0; round < rounds; round++) part[get_local_id(0)] += part[step + round];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+    }";
+    let generic = lower_text(text, "", &Facts::default(), Effort::Full);
+    assert_eq!((loops(&generic), &generic.shaping_arguments[..]), (2, &[1][..]));
+    let facts = Facts { local_size: Some([256, 1, 1]), ..with_arguments([(1, ArgumentFact::Integer(3))]) };
+    let known = lower_text(text, "", &facts, Effort::Full);
+    assert_eq!((loops(&known), instructions(&known, Op::Barrier).len()), (0, 8));
+}
+
+#[test]
+fn private_arrays_reach_registers_at_either_effort() {
+    let text = "kernel void k(global uint *data) {
+        uint w[64];
+        for (int i = 0; i < 64; i++) w[i] = i < 16 ? data[i] : w[i - 16] * w[i - 3] + w[i - 7];
+        *data = w[63];
+    }";
+    for effort in [Effort::Quick, Effort::Full] {
+        assert_eq!(lower_text(text, "", &Facts::default(), effort).function.layout(Space::Private).size, 0);
+    }
+}
+
+#[test]
+fn disjoint_buffers_share_loads_but_not_across_a_barrier() {
+    let text = "kernel void k(global int *a, global int *b) {
+        a[0] = b[0] + 1;
+        a[1] = b[0];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        a[2] = b[0];
+    }";
+    let loads = |text: &str, facts| instructions(&lower_text(text, "", &facts, Effort::Full), Op::Load).len();
+    assert_eq!(loads(text, with_arguments([(0, DISJOINT), (1, DISJOINT)])), 2);
+    assert_eq!(loads(&text.replace("*b", "*restrict b"), Facts::default()), 2);
+    assert_eq!(loads(text, Facts::default()), 3);
+}
+
+#[test]
+fn facts_do_not_fold_approximate_operations() {
+    let text = "kernel void k(global float *out, int n) { *out = 1.0f / n + sqrt((float)n) + *out / 4; }";
+    let facts = with_arguments([(1, ArgumentFact::Integer(3))]);
+    let kernel = lower_text(text, "", &facts, Effort::Full);
+    for op in [Op::Fdiv, Op::Sqrt] {
+        assert!(matches!(instructions(&kernel, op)[..], [data] if data.flags == Flags::APPROXIMATE));
+    }
+    let exact = lower_text(text, "-cl-fp32-correctly-rounded-divide-sqrt", &facts, Effort::Full);
+    assert!(instructions(&exact, Op::Fdiv).is_empty() && instructions(&exact, Op::Sqrt).is_empty());
+}
+
+#[test]
+fn contraction_follows_the_pragma_and_the_options() {
+    let text = "kernel void k(global float *v) { v[0] = v[1] * v[2] + v[3]; float p = v[4] * v[5]; v[6] = v[7] - p; }";
+    let fused =
+        |text: &str, options| instructions(&lower_text(text, options, &Facts::default(), Effort::Full), Op::Fma).len();
+    assert_eq!(fused(text, ""), 1);
+    assert_eq!(fused(text, "-cl-mad-enable"), 2);
+    assert_eq!(fused(&format!("#pragma OPENCL FP_CONTRACT OFF\n{text}"), ""), 0);
+}
+
+#[test]
+fn every_variant_gives_the_same_bits_with_relaxed_math() {
+    let text = "kernel void k(global float *out, int n) {
+        float sum = 1e7f + get_global_id(0);
+        for (int i = 1; i < n; i++) sum = (sum - 0.1f * i) / 1.01f + i / (float)n;
+        out[get_global_id(0)] = sum * 0 + (sum - 1e7f);
+    }";
+    let module = build(&source(text, "-cl-fast-relaxed-math"), &CPU);
+    let words = |facts: &Facts, effort| {
+        let kernel = lower(&module, Variant { kernel: "k", target: &CPU, facts, effort });
+        run(&module, &kernel, 8, &[&13_i32.to_le_bytes()]).words
+    };
+    let known = with_arguments([(1, ArgumentFact::Integer(13))]);
+    assert_eq!(words(&Facts::default(), Effort::Quick), words(&known, Effort::Full));
+}
+
+#[test]
+fn positions_are_kept_and_debugging_changes_nothing() {
+    let text = "int get(global int *p) {\n return p[1];\n}\nkernel void k(global int *p) {\n    *p = get(p);\n}";
+    let [plain, debug] = ["", "-g"].map(|options| lower_text(text, options, &Facts::default(), Effort::Full));
+    assert_eq!(plain.function.to_string(), debug.function.to_string());
+    assert_eq!(plain.function.files, ["test.cl"]);
+    let place = |op| instructions(&plain, op).first().map(|data| (data.position.line, data.position.column));
+    assert_eq!((place(Op::Load), place(Op::Store)), (Some((2, 9)), Some((5, 8))));
+}
+
+#[test]
+fn structures_by_value_are_copied_only_when_they_must_be() {
+    let text = "typedef struct { char tag; int at[3]; long big; } S;
+        kernel void fixed(global int *out, char c, S s) { *out = c + s.tag + s.at[2] + (s.big >> 32); }
+        kernel void indexed(global int *out, char c, S s) { s.at[c]++; *out = s.at[c] + s.at[0]; }";
+    let structure = [1_u32, 10, 20, 30, 0, 400].map(u32::to_le_bytes).concat();
+    for target in [&CPU, &HASWELL] {
+        let module = build(&source(text, ""), target);
+        for (name, sum, is_copied) in [("fixed", 432, false), ("indexed", 31, true)] {
+            let kernel =
+                lower(&module, Variant { kernel: name, target, facts: &Facts::default(), effort: Effort::Full });
+            assert_eq!(run(&module, &kernel, 1, &[&[1], &structure]).words[0], sum);
+            assert_eq!(kernel.function.layout(Space::Private).size > 0, is_copied);
+        }
+    }
+}
+
+#[test]
+fn printf_writes_records_until_the_buffer_is_full() {
+    let text = r#"kernel void k(global int *out) {
+        int id = get_global_id(0);
+        out[id] = printf("%s %v2hd %f", id & 1 ? "odd" : "even", (short2)(id, -1), 0.5f);
+    }"#;
+    let module = build(&source(text, ""), &CPU);
+    let kernel = lower(&module, Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick });
+    let elements = [(Element::String, 1), (Element::String, 1), (Element::Integer(16), 2), (Element::Float(64), 1)];
+    assert_eq!(kernel.print.calls[0].arguments, elements.map(|(element, count)| Argument { element, count }));
+
+    let outcome = run(&module, &kernel, 3, &[]);
+    assert_eq!(outcome.words[..3], [0, 0, u32::MAX]);
+    let fields: Vec<_> = outcome.printed[8..].as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+    let string = |text: &str| kernel.print.strings.iter().position(|known| known == text.as_bytes()).unwrap() as u64;
+    for (id, name) in [(0, "even"), (1, "odd")] {
+        assert_eq!(
+            fields[6 * id..][..6],
+            [1, string("%s %v2hd %f"), string(name), id as u64, 0xffff, 0.5_f64.to_bits()]
+        );
+    }
+    assert_eq!(fields[12], 0);
+}
