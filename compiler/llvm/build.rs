@@ -6,7 +6,7 @@ use std::env;
 use std::process::Command;
 
 const COMPONENTS: &[&str] =
-    &["x86codegen", "x86asmparser", "x86disassembler", "passes", "linker", "irreader", "bitwriter"];
+    &["x86codegen", "x86asmparser", "x86disassembler", "passes", "linker", "irreader", "bitwriter", "executionengine"];
 
 /// What clang's own archives need besides.
 const CLANG_COMPONENTS: &[&str] =

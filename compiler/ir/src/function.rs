@@ -72,6 +72,25 @@ pub enum System {
     Scratch,
 }
 
+impl System {
+    /// The same value along another dimension, if it has one.
+    pub fn along(mut self, other: impl FnOnce(Dim) -> Dim) -> Self {
+        use System::*;
+        if let GlobalId(dim)
+        | LocalId(dim)
+        | GroupId(dim)
+        | GlobalSize(dim)
+        | LocalSize(dim)
+        | EnqueuedLocalSize(dim)
+        | GroupCount(dim)
+        | GlobalOffset(dim) = &mut self
+        {
+            *dim = other(*dim);
+        }
+        self
+    }
+}
+
 /// A value that no instruction computes, and that is in scope everywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Leaf {
@@ -207,6 +226,11 @@ impl Function {
     /// A value's size in memory.
     pub fn bytes(&self, value: Value) -> u32 {
         self.bits(value) / 8
+    }
+
+    /// The bytes that an access reads or writes.
+    pub fn access_size(&self, access: &InstData) -> u64 {
+        u64::from(self.bytes(access.elements()[0])) * access.elements().len() as u64
     }
 
     /// The integer type as wide as a pointer.

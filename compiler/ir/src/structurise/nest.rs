@@ -46,7 +46,7 @@ pub(super) fn nest(function: &mut Function, graph: Graph, forest: &Forest) -> Bl
         let is_left = |&header: &Label| !forest.around(label).any(|around| around == header);
         match forest.around(dominator).take_while(is_left).last() {
             Some(header) => after_loop[header].push(label),
-            None if ways_in[label] == 1 => drop(inline.insert(label)),
+            None if ways_in[label] == 1 => inline.extend([label]),
             None => after_branch[dominator].push(label),
         }
     }

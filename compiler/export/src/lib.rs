@@ -1,0 +1,24 @@
+//! Writes LLVM IR for the back ends that end in LLVM.
+//!
+//! The same calls serve scalars and vectors, which inkwell's types keep apart, so this is a layer over LLVM's C API.
+//! Its contract is LLVM's: a handle goes only to the [`Writer`] that made it, and operands have the types that the
+//! instruction needs. LLVM's verifier checks the latter.
+//!
+//! Nothing written here is poison for any operands, because lanes that a mask turns off compute too.
+
+/// Calls a function of LLVM's core API.
+macro_rules! llvm {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        // SAFETY: the arguments are live handles of one writer, by the crate's contract, or pointers to slices and
+        // strings that outlive the call, with their lengths.
+        unsafe { cruller_llvm::llvm_sys::core::$function($($argument),*) }
+    };
+}
+
+mod control;
+mod instructions;
+mod operations;
+mod writer;
+
+pub use cruller_llvm::llvm_sys::{LLVMAtomicRMWBinOp, LLVMIntPredicate, LLVMOpcode};
+pub use writer::{Ty, Val, Writer};
