@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 /// The symbol of the entry point: `extern "C" fn(launch: &Launch, span: &Span, workspace: *mut u8)`.
 pub const ENTRY: &str = "cruller_kernel";
 
+/// The most work-items in a group.
+pub const MAX_GROUP_SIZE: u32 = 4096;
+
 /// The alignment of the workspace and of the argument block.
 pub const ALIGNMENT: usize = 128;
 

@@ -1,0 +1,198 @@
+//! Ifs and loops: branches where the tile agrees, and masks where it does not.
+
+use cruller_export::Val;
+use cruller_ir::shapes::Dims;
+use cruller_ir::{Block, If, Loop, Node, Value};
+use cruller_program::Effort;
+
+use super::{Lanes, Mask, Pieces};
+
+/// An arm with at most this many instructions runs under its mask without a test for whether any item takes it.
+const CHEAP_ARM: usize = 6;
+
+impl Lanes<'_> {
+    fn block(&mut self, block: &Block, mask: &Mask) {
+        block.nodes.iter().for_each(|node| self.node(node, mask));
+    }
+
+    /// The held pieces of each source, in the layout of its target, one after another.
+    fn flatten(&self, targets: &[Value], sources: &[Value]) -> Vec<Val> {
+        let pieces = targets.iter().zip(sources).flat_map(|(&target, &source)| self.fetch(source, self.layout(target)));
+        pieces.map(|piece| self.hold(piece)).collect()
+    }
+
+    /// Takes the pieces of each target from what [`Self::flatten`] gave.
+    fn unflatten(&mut self, targets: &[Value], pieces: &mut impl Iterator<Item = Val>) {
+        for &target in targets {
+            self.values[target] = pieces.take(self.spots(self.layout(target)).count()).collect();
+        }
+    }
+
+    fn zeros(&self, targets: &[Value]) -> Vec<Val> {
+        let zeros = |&target: &Value| {
+            let ty = self.piece_type(self.function.ty(target), self.layout(target));
+            self.spots(self.layout(target)).map(move |_| self.hold(self.writer.constant(ty, 0)))
+        };
+        targets.iter().flat_map(zeros).collect()
+    }
+
+    /// Runs an arm that is behind a branch of LLVM's, and gives what it yields.
+    fn enclosed_arm(&mut self, arm: &Block, results: &[Value], mask: &Mask) -> Vec<Val> {
+        self.block(arm, mask);
+        self.forwarding.forget(self.function, arm);
+        self.flatten(results, &arm.yields)
+    }
+
+    pub(super) fn branch(&mut self, node: &If, mask: &Mask) {
+        let merged = if self.shapes[node.condition].is_uniform() {
+            let arm = |truth: bool| &node.arms[usize::from(!truth)];
+            self.writer.choose(self.first(node.condition), |truth| self.enclosed_arm(arm(truth), &node.results, mask))
+        } else {
+            self.divergent_branch(node, mask)
+        };
+        self.unflatten(&node.results, &mut merged.into_iter());
+    }
+
+    fn divergent_branch(&mut self, node: &If, mask: &Mask) -> Vec<Val> {
+        let w = self.writer;
+        let masks = [true, false].map(|truth| self.restrict(mask, node.condition, truth));
+        let Some(usual) = self.usual_arm(node, mask, &masks) else { return self.masked_arms(node, masks) };
+        w.choose(w.expect(self.all(&masks[usual]), true), |is_unanimous| match is_unanimous {
+            true => self.enclosed_arm(&node.arms[usual], &node.results, mask),
+            false => {
+                let merged = self.masked_arms(node, masks.clone());
+                node.arms.iter().for_each(|arm| self.forwarding.forget(self.function, arm));
+                merged
+            }
+        })
+    }
+
+    /// The arm that deserves a copy without masks, because whole tiles will mostly take it: a bounds test's.
+    fn usual_arm(&self, node: &If, mask: &Mask, masks: &[Mask; 2]) -> Option<usize> {
+        let w = self.writer;
+        let sizes = node.arms.each_ref().map(|arm| arm.insts().len());
+        let larger = usize::from(sizes[1] > sizes[0]);
+        let is_worthwhile = self.plan.effort == Effort::Full
+            && w.as_truth(self.all(mask)) == Some(true)
+            && w.as_truth(self.all(&masks[larger])).is_none()
+            && self.plan.can_afford_copy(sizes[larger])
+            && node.arms[larger].any_inst(self.function, &|data| data.op.is_access())
+            && crate::plan::follows_ids(self.function, node.condition);
+        is_worthwhile.then_some(larger)
+    }
+
+    /// Runs both arms, each under its mask, and blends what they yield.
+    fn masked_arms(&mut self, node: &If, masks: [Mask; 2]) -> Vec<Val> {
+        let [first, second] = masks;
+        let mut yields = [(0, first), (1, second)]
+            .map(|(arm, mask)| self.masked_arm(&node.arms[arm], &node.results, mask).into_iter());
+        let mut merged = Vec::new();
+        for (index, &result) in node.results.iter().enumerate() {
+            let (layout, ty) = (self.layout(result), self.function.ty(result));
+            for spot in self.spots(layout) {
+                let [a, b] = yields.each_mut().map(|pieces| pieces.next().expect("each arm yields each piece"));
+                merged.push(match node.arms.each_ref().map(|arm| self.shapes.is_undefined(arm.yields[index])) {
+                    [true, _] => b,
+                    [_, true] => a,
+                    _ => {
+                        let condition = self.piece(node.condition, layout, spot);
+                        self.hold(self.writer.select(condition, self.release(a, ty), self.release(b, ty)))
+                    }
+                });
+            }
+        }
+        merged
+    }
+
+    fn masked_arm(&mut self, arm: &Block, results: &[Value], mask: Mask) -> Vec<Val> {
+        let any = self.any(&mask);
+        let is_cheap = arm.nodes.len() <= CHEAP_ARM && arm.nodes.iter().all(|node| self.is_cheap(node));
+        match self.writer.as_truth(any) {
+            Some(false) => self.zeros(results),
+            None if !is_cheap => {
+                self.writer.when(any, || self.enclosed_arm(arm, results, &Mask { is_inhabited: true, ..mask }))
+            }
+            _ => {
+                self.block(arm, &mask);
+                self.flatten(results, &arm.yields)
+            }
+        }
+    }
+
+    /// Whether a node costs little even if no item is running.
+    fn is_cheap(&self, node: &Node) -> bool {
+        let Node::Inst(inst) = node else { return false };
+        let data = &self.function[*inst];
+        match data.op {
+            cruller_ir::Op::Load | cruller_ir::Op::Store => {
+                let address = data.operands[0];
+                (self.varying(address) - self.layout(address)).contains(Dims::X)
+            }
+            op => crate::plan::latency(op) < 10 && !data.is_observable(),
+        }
+    }
+
+    /// The mask is inhabited: an arm with a loop is never cheap.
+    pub(super) fn repetition(&mut self, node: &Loop, mask: &Mask) {
+        self.forwarding.forget(self.function, &node.body);
+        if self.shapes[node.repeat].is_uniform() {
+            self.writer.repeat(&self.flatten(&node.parameters, &node.initial), |parameters| {
+                self.unflatten(&node.parameters, &mut parameters.iter().copied());
+                self.block(&node.body, mask);
+                let exits = self.flatten(&node.results, &node.exits);
+                self.unflatten(&node.results, &mut exits.into_iter());
+                (self.first(node.repeat), self.flatten(&node.parameters, &node.body.yields))
+            });
+        } else {
+            self.divergent_loop(node, mask);
+        }
+        self.forwarding.forget(self.function, &node.body);
+    }
+
+    /// Items that have left go on computing with the rest. Only the results stop changing for them.
+    fn divergent_loop(&mut self, node: &Loop, mask: &Mask) {
+        let layout = mask.layout | self.varying(node.repeat);
+        // A result that is a parameter's next value is kept in that parameter. The others are carried along.
+        let keeper = |result: Value, exit: Value| {
+            let fits =
+                |&(&parameter, &next): &(&Value, &Value)| next == exit && self.layout(parameter) == self.layout(result);
+            node.parameters.iter().zip(&node.body.yields).find(fits).map_or(result, |(&parameter, _)| parameter)
+        };
+        let keepers: Vec<Value> =
+            node.results.iter().zip(&node.exits).map(|(&result, &exit)| keeper(result, exit)).collect();
+        let carried: Vec<Value> = keepers.iter().copied().filter(|keeper| node.results.contains(keeper)).collect();
+        let mut initial: Vec<Val> = self.spots(layout).map(|spot| mask.pieces[self.index(mask.layout, spot)]).collect();
+        let mask_pieces = initial.len();
+        initial.extend(self.flatten(&node.parameters, &node.initial));
+        initial.extend(self.zeros(&carried));
+        self.writer.repeat(&initial, |parameters| {
+            let mut parameters = parameters.iter().copied();
+            let running = Mask { layout, pieces: parameters.by_ref().take(mask_pieces).collect(), is_inhabited: true };
+            self.unflatten(&node.parameters, &mut parameters);
+            self.unflatten(&carried, &mut parameters);
+            self.block(&node.body, &running);
+            let kept: Vec<Pieces> =
+                keepers.iter().zip(&node.exits).map(|(&keeper, &exit)| self.blend(&running, keeper, exit)).collect();
+            let staying = self.restrict(&running, node.repeat, true);
+            let mut next = staying.pieces.to_vec();
+            for (index, &target) in node.parameters.iter().chain(&carried).enumerate() {
+                match keepers.iter().position(|&keeper| keeper == target) {
+                    Some(result) => next.extend(kept[result].iter().copied()),
+                    None => next.extend(self.flatten(&[target], &[node.body.yields[index]])),
+                }
+            }
+            node.results.iter().zip(kept).for_each(|(&result, pieces)| self.values[result] = pieces);
+            (self.any(&staying), next)
+        });
+    }
+
+    /// The held pieces of `new` for running items, and those of `old` for the others.
+    fn blend(&self, mask: &Mask, old: Value, new: Value) -> Pieces {
+        let layout = self.layout(old);
+        let piece = |spot| {
+            let old = self.release(self.values[old][self.index(layout, spot)], self.function.ty(old));
+            self.hold(self.writer.select(self.covering(mask, layout, spot), self.piece(new, layout, spot), old))
+        };
+        self.spots(layout).map(piece).collect()
+    }
+}

@@ -1,0 +1,115 @@
+//! Pure operations, and those among them that x86 has its own way for.
+
+use cruller_export::{LLVMIntPredicate, Val};
+use cruller_ir::{InstData, Op, Type};
+use cruller_program::Simd;
+use smallvec::SmallVec;
+
+use super::Lanes;
+
+impl Lanes<'_> {
+    pub fn pure(&mut self, data: &InstData) {
+        let result = data.results[0];
+        if self.shapes[result].constant(0).is_some() {
+            return;
+        }
+        let (layout, ty) = (self.layout(result), self.function.ty(result));
+        let piece = |spot| {
+            let operand = |(index, &value)| {
+                // LLVM takes a scalar for the condition of a select, and for the base of a vector of addresses.
+                let stays_scalar =
+                    index == 0 && matches!(data.op, Op::Select | Op::PtrAdd) && self.shapes[value].is_uniform();
+                if stays_scalar { self.first(value) } else { self.piece(value, layout, spot) }
+            };
+            self.operation(data.op, &data.operands.iter().enumerate().map(operand).collect::<SmallVec<[Val; 3]>>(), ty)
+        };
+        let pieces = self.spots(layout).map(piece).collect();
+        self.define(result, pieces);
+    }
+
+    pub(super) fn operation(&self, op: Op, operands: &[Val], ty: Type) -> Val {
+        let w = self.writer;
+        let is_vector = w.length(w.ty(operands[0])).is_some();
+        match op {
+            Op::Sdiv | Op::Udiv | Op::Srem | Op::Urem
+                if is_vector && ty != Type::I64 && !self.is_one_constant(operands[1]) =>
+            {
+                self.divide(op, operands[0], operands[1], ty)
+            }
+            Op::EstimateRecip | Op::EstimateRsqrt | Op::Scale | Op::Exponent | Op::Mantissa => {
+                self.by_register(op, operands, ty)
+            }
+            Op::IsLocal => self.is_within(operands[0], self.place().local_memory),
+            Op::IsPrivate => self.is_within(operands[0], self.place().scratch),
+            _ => w.operation(op, operands, ty).unwrap_or_else(|| unreachable!("the CPU's builtins do not use {op}")),
+        }
+    }
+
+    pub(super) fn is_one_constant(&self, vector: Val) -> bool {
+        self.writer.as_constants(vector).is_some_and(|lanes| lanes.iter().all(|&lane| lane == lanes[0]))
+    }
+
+    /// x86 has no vector division of integers. A float with twice the bits to spare truncates to the exact quotient.
+    fn divide(&self, op: Op, a: Val, b: Val, ty: Type) -> Val {
+        let (w, signed) = (self.writer, matches!(op, Op::Sdiv | Op::Srem));
+        let float = if ty == Type::I32 { Type::F64 } else { Type::F32 };
+        let (there, back) = match signed || ty != Type::I32 {
+            true => (Op::SignedToFloat, Op::FloatToSigned),
+            false => (Op::UnsignedToFloat, Op::FloatToUnsigned),
+        };
+        let floats = [a, b].map(|value| self.operation(there, &[w.resize(value, 32, signed)], float));
+        let quotient = self.operation(back, &[self.operation(Op::Fdiv, &floats, float)], Type::I32);
+        let quotient = w.resize(quotient, ty.bits(0), signed);
+        if matches!(op, Op::Sdiv | Op::Udiv) { quotient } else { w.sub(a, w.mul(quotient, b)) }
+    }
+
+    /// An operation that LLVM has only for whole registers.
+    fn by_register(&self, op: Op, operands: &[Val], ty: Type) -> Val {
+        let (w, lanes) = (self.writer, self.width * 32 / ty.bits(0) as usize);
+        let each = |part: &dyn Fn(Val) -> Val| {
+            self.native(op, &operands.iter().map(|&operand| part(operand)).collect::<Vec<_>>())
+        };
+        let half = |start: usize| each(&|vector| w.shuffle(vector, None, (start..start + lanes).map(Some)));
+        match w.length(w.ty(operands[0])) {
+            None => w.lane(each(&|scalar| w.splat(scalar, lanes)), 0),
+            Some(length) if length == lanes => half(0),
+            Some(length) => w.shuffle(half(0), Some(half(lanes)), (0..length).map(Some)),
+        }
+    }
+
+    fn native(&self, op: Op, operands: &[Val]) -> Val {
+        /// The rounding argument that means the present mode.
+        const ROUNDING: u64 = 4;
+        /// The mantissa is in [1, 2), and that of a negative number is a NaN.
+        const MANTISSA_CONTROL: u64 = 12;
+        let (w, value) = (self.writer, operands[0]);
+        let (lanes, kind) = if w.bits(w.ty(value)) == 32 { (16, "ps") } else { (8, "pd") };
+        let unmasked = [w.constant_like(value, 0), w.constant(w.int(lanes), u64::MAX)];
+        let masked = |name: &str, control: &[u64]| {
+            let number = |&number: &u64| w.constant(w.int(32), number);
+            let arguments =
+                [operands, &control.iter().map(number).collect::<Vec<_>>(), &unmasked, &[number(&ROUNDING)]];
+            w.intrinsic(&format!("x86.avx512.mask.{name}.{kind}.512"), &[], &arguments.concat())
+        };
+        let estimate = if op == Op::EstimateRecip { "rcp" } else { "rsqrt" };
+        match (op, self.plan.simd) {
+            (Op::Scale, _) => masked("scalef", &[]),
+            (Op::Exponent, _) => masked("getexp", &[]),
+            (Op::Mantissa, _) => masked("getmant", &[MANTISSA_CONTROL]),
+            (_, Simd::Sse4) => w.intrinsic(&format!("x86.sse.{estimate}.ps"), &[], operands),
+            (_, Simd::Avx2) => w.intrinsic(&format!("x86.avx.{estimate}.ps.256"), &[], operands),
+            (_, Simd::Avx512) => {
+                w.intrinsic(&format!("x86.avx512.{estimate}14.ps.512"), &[], &[operands, &unmasked].concat())
+            }
+        }
+    }
+
+    fn is_within(&self, pointer: Val, bounds: [Val; 2]) -> Val {
+        let w = self.writer;
+        let [start, end] = bounds.map(|bound| w.length(w.ty(pointer)).map_or(bound, |lanes| w.splat(bound, lanes)));
+        w.and(
+            w.compare(LLVMIntPredicate::LLVMIntUGE, pointer, start),
+            w.compare(LLVMIntPredicate::LLVMIntULT, pointer, end),
+        )
+    }
+}

@@ -1,0 +1,61 @@
+//! What is probably true of a value, where shapes cannot be sure. Only speed depends on it.
+
+use cruller_ir::shapes::{Dims, Shapes};
+use cruller_ir::{Definition, Dim, Effect, Function, Op, Value};
+
+/// How many instructions back a guess looks.
+const DEPTH: u32 = 10;
+
+/// A period of which few vectors straddle the end.
+const COARSE: i64 = 32;
+
+/// What most vectors will have for the difference between neighbouring lanes.
+pub fn likely_stride(function: &Function, shapes: &Shapes, value: Value) -> Option<i64> {
+    stride(function, shapes, value, DEPTH)
+}
+
+fn stride(function: &Function, shapes: &Shapes, value: Value, depth: u32) -> Option<i64> {
+    if !shapes[value].free.contains(Dims::X) {
+        return shapes[value].stride(shapes.tile(), Dim::X);
+    }
+    let data = function.producer(value).filter(|_| depth > 0)?;
+    let operand = |index: usize| stride(function, shapes, *data.operands.get(index)?, depth - 1);
+    let constant = data.operands.get(1).and_then(|&operand| function.as_signed(operand));
+    // A divisor or a mask that few vectors straddle.
+    let is_coarse = |period: Option<i64>| operand(1) == Some(0) && period.is_none_or(|period| period >= COARSE);
+    let either = |a: i64, b: i64| (a == 0 || b == 0 || a == b).then_some(if a == 0 { b } else { a });
+    match data.op {
+        Op::Add | Op::PtrAdd => operand(0)?.checked_add(operand(1)?),
+        Op::Sub => operand(0)?.checked_sub(operand(1)?),
+        Op::Mul | Op::Shl if constant.is_none() => (operand(0)? == 0 && operand(1)? == 0).then_some(0),
+        Op::Mul => operand(0)?.checked_mul(constant?),
+        Op::Shl => operand(0)?.checked_mul(1_i64.checked_shl(constant?.try_into().ok()?)?),
+        Op::Sext | Op::Zext | Op::Trunc | Op::Abs => operand(0),
+        Op::Smin | Op::Smax | Op::Umin | Op::Umax | Op::Or | Op::Xor | Op::UsubSat => either(operand(0)?, operand(1)?),
+        Op::Select => either(operand(1)?, operand(2)?),
+        Op::And if constant.is_some_and(|mask| mask.trailing_zeros() >= COARSE.ilog2()) => operand(0).map(|_| 0),
+        Op::And if is_coarse(constant.map(|mask| 1 << mask.trailing_ones().min(32))) => operand(0),
+        Op::And if constant.is_none() => either(operand(0)?, operand(1)?),
+        Op::Urem | Op::Srem if is_coarse(constant) => operand(0),
+        Op::Udiv | Op::Sdiv if is_coarse(constant) => operand(0).map(|_| 0),
+        Op::Lshr | Op::Ashr if is_coarse(constant.map(|amount| 1 << (amount & 31))) => operand(0).map(|_| 0),
+        _ => None,
+    }
+}
+
+/// Whether a condition is about ids and counters, not data. Then it changes at few places in the range.
+pub fn follows_ids(function: &Function, condition: Value) -> bool {
+    fn follows(function: &Function, value: Value, depth: u32) -> bool {
+        match function.definition(value) {
+            Definition::Leaf(_) => true,
+            Definition::Merge => function.ty(value).is_int(),
+            Definition::Inst(inst) => {
+                let data = &function[inst];
+                depth > 0
+                    && data.op.effect() == Effect::Pure
+                    && data.operands.iter().all(|&operand| follows(function, operand, depth - 1))
+            }
+        }
+    }
+    follows(function, condition, DEPTH)
+}
