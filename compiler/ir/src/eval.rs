@@ -82,7 +82,7 @@ fn float(op: Op, bits: [u64; 3], from: u32, to: u32) -> Option<u64> {
         Op::Ceil => a.ceil(),
         Op::Ftrunc => a.trunc(),
         Op::RoundEven => a.round_ties_even(),
-        Op::Scale if b.is_nan() => b,
+        Op::Scale if !b.is_finite() => b.exp2() * if a.is_nan() { 1.0 } else { a },
         Op::Scale => libm::scalbn(a, b as i32),
         Op::Exponent if a.is_finite() && a != 0.0 => libm::ilogb(a).into(),
         Op::Exponent => a.abs().log2(),

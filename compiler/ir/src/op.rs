@@ -168,7 +168,8 @@ operations! {
         Ftrunc(Float) -> (Same);
         /// Rounds to the nearest integer, ties to even.
         RoundEven(Float) -> (Same);
-        /// `a` times 2 to the power `b`, a whole number, rounded once. It and the next two are only for AVX-512.
+        /// `a` times 2 to the power `b`, a whole number, rounded once. If `a` is a NaN and `b` infinite, it is as if
+        /// `a` were 1. This and the next two are only for AVX-512.
         Scale(Float, Same) -> (Same);
         /// The logarithm of `|a|` to base 2, rounded down.
         Exponent(Float) -> (Same);

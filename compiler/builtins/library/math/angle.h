@@ -56,7 +56,7 @@ HELPER T near_limit(void) { return __cruller_has_fast_fma() ? EITHER(0x1p17, 0x1
 HELPER Angle reduce_near(T x, Step step, bool ahead) {
     T unit = step == HALF_TURNS ? 1 : 0.5f, inverse = (T)M_1_PI / unit;
     Whole n = ahead ? nearest_whole(muladd(x, inverse, 0.5f)) : nearest_whole_product(x, inverse);
-    T multiple = ahead ? value_of(n) - 0.5f : value_of(n);
+    T multiple = ahead ? n.value - 0.5f : n.value;
     if (__cruller_has_fast_fma()) return (Angle){low_bits(n), subtract_multiple(x, multiple, PI, COUNT(PI), unit)};
     return (Angle){low_bits(n), subtract_multiple(x, multiple, SHORT_PI, COUNT(SHORT_PI), unit)};
 }

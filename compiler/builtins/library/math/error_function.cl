@@ -16,7 +16,7 @@ BUILTIN T erfc(T x) {
     T smooth = muladd(q, POLYNOMIAL(SCALED_ERFC, q - 0.5f), 2) * inverse;
 
     Whole n = nearest_whole_product(a * a, -LOG2_E[0]);
-    T r = muladd(value_of(n), -SHORT_LN2[1], residual(-a, a, value_of(n) * -SHORT_LN2[0]));
+    T r = muladd(n.value, -SHORT_LN2[1], residual(-a, a, n.value * -SHORT_LN2[0]));
     T result = scale(SERIES(EXP, r) * smooth, n);
     return pick(x < 0, 2 - result, result);
 }

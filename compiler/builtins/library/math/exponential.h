@@ -13,7 +13,7 @@ typedef struct {
 // Takes the nearest multiple of `unit` from x. The unit's first part is short, so the first step is exact.
 HELPER Reduced reduce(T x, constant T *unit, T inverse) {
     Whole n = nearest_whole_product(x, inverse);
-    return (Reduced){n, muladd(value_of(n), -unit[1], muladd(value_of(n), -unit[0], x))};
+    return (Reduced){n, muladd(n.value, -unit[1], muladd(n.value, -unit[0], x))};
 }
 
 HELPER Reduced reduce_by_ln2(T x) { return reduce(x, SHORT_LN2, LOG2_E[0]); }
@@ -21,18 +21,21 @@ HELPER Reduced reduce_by_ln2(T x) { return reduce(x, SHORT_LN2, LOG2_E[0]); }
 // Beyond this magnitude, 2^x is infinite or zero.
 #define EXP2_LIMIT ((T)(BIAS + FRACTION + 4))
 
+// Keeps an exponent within reach of `scale`, which in hardware reaches everywhere.
+HELPER T scalable(T x) { return __cruller_has_scale() ? x : between(x, -EXP2_LIMIT, EXP2_LIMIT); }
+
 // 2^x, for a result that is a normal number.
 HELPER T normal_exp2(T x) {
     Whole n = nearest_whole(x);
-    T r = x - value_of(n);
+    T r = x - n.value;
     T power = SERIES(EXP2, r);
     return __cruller_has_scale() ? scale(power, n) : power * power_of_two(n, 0);
 }
 
 HELPER T full_exp2(T x) {
-    x = between(x, -EXP2_LIMIT, EXP2_LIMIT);
+    x = scalable(x);
     Whole n = nearest_whole(x);
-    T r = x - value_of(n);
+    T r = x - n.value;
     return scale(SERIES(EXP2, r), n);
 }
 

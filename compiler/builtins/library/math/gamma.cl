@@ -30,7 +30,7 @@ HELPER Scaled stirling(T a) {
     Pair logarithm = precise_log2(a), less = ordered_sum(logarithm.high, -LOG2_E[0]);
     less.low += logarithm.low - LOG2_E[1];
     Whole n = nearest_whole_product(a - 0.5f, less.high);
-    T r = muladd(a - 0.5f, less.low, residual(a - 0.5f, less.high, -value_of(n))), u = 1 / a;
+    T r = muladd(a - 0.5f, less.low, residual(a - 0.5f, less.high, -n.value)), u = 1 / a;
     T root_of_two_pi_over_e = (T)1.5203469010662808056;
     return (Scaled){SERIES(EXP2, r) * root_of_two_pi_over_e * SERIES(STIRLING, u), n};
 }
@@ -48,7 +48,7 @@ BUILTIN T tgamma(T x) {
     }
     if (x < -0.5f) {
         T reflected = PI[0] / (a * sinpi(x) * gamma.factor);
-        gamma = (Scaled){pick(is_pole(x), T_NAN, reflected), nearest_whole(-value_of(gamma.n))};
+        gamma = (Scaled){pick(is_pole(x), T_NAN, reflected), nearest_whole(-gamma.n.value)};
     }
     return scale(gamma.factor, gamma.n);
 }

@@ -41,6 +41,7 @@ HELPER T full_log2(T x) {
 }
 
 // log2(1 + f), with so many more bits than T has that a multiple as large as T's exponents is still accurate.
+// The low part may be a hundredth of the high one.
 HELPER Pair precise_log2_of_mantissa(T f) {
     T inverse = 1 / (2 + f), s = f * inverse;
     T s_low = residual(-s, f, muladd(s, -2, f)) * inverse;
@@ -49,7 +50,7 @@ HELPER Pair precise_log2_of_mantissa(T f) {
     Pair square = exact_product(s, s), sum = exact_product(s, unit);
     sum.low = muladd(s_low, muladd(square.high, unit, unit), muladd(s, 2 * LOG2_E[1], sum.low));
 #if BITS(T) == 32
-    return ordered_sum(sum.high, muladd(s * square.high, POLYNOMIAL(LOG2, square.high), sum.low));
+    return (Pair){sum.high, muladd(s * square.high, POLYNOMIAL(LOG2, square.high), sum.low)};
 #else
     // Exponents are eight times as large here, so the cubic term needs its low part too.
     T third = 2 * THIRD_LOG2_E[0];
@@ -57,13 +58,14 @@ HELPER Pair precise_log2_of_mantissa(T f) {
     term.low = muladd(muladd(s, square.low, cube.low), third, term.low);
     term.low = muladd(cube.high, muladd(square.high, POLYNOMIAL(LOG2, square.high), 2 * THIRD_LOG2_E[1]), term.low);
     Pair both = ordered_sum(sum.high, term.high);
-    return ordered_sum(both.high, both.low + sum.low + term.low);
+    return (Pair){both.high, both.low + sum.low + term.low};
 #endif
 }
 
 // log2 x likewise. Where the high part is not finite, the low part means nothing.
 HELPER Pair precise_log2(T x) {
     Octaves a = octaves_of(x);
-    Pair mantissa = precise_log2_of_mantissa(a.fraction), sum = ordered_sum(a.exponent, mantissa.high);
-    return (Pair){sum.high, sum.low + mantissa.low};
+    Pair mantissa = precise_log2_of_mantissa(a.fraction);
+    T high = a.exponent + (mantissa.high + mantissa.low);
+    return (Pair){high, (a.exponent - high) + mantissa.high + mantissa.low};
 }

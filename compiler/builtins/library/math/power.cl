@@ -6,8 +6,8 @@
 // 2^(y * logarithm). It is a NaN for zero times infinity.
 HELPER T exp2_of_product(T y, Pair logarithm) {
     T product = y * logarithm.high;
-    Whole n = nearest_whole(between(product, -EXP2_LIMIT, EXP2_LIMIT));
-    T r = muladd(y, logarithm.low, residual(y, logarithm.high, -value_of(n)));
+    Whole n = nearest_whole(scalable(product));
+    T r = muladd(y, logarithm.low, residual(y, logarithm.high, -n.value));
     r = pick(magnitude(product) > EXP2_LIMIT, 0, r);
     return scale(SERIES(EXP2, r), n);
 }
@@ -28,13 +28,17 @@ HELPER T extended_power(T x, T y, T excess) {
 
 BUILTIN T powr(T x, T y) { return positive_power(x, y); }
 
-BUILTIN T pow(T x, T y) {
-    T a = magnitude(x), result = positive_power(a, y);
+// Where pow(x, y) differs from `power`, which is powr(|x|, y).
+HELPER T special_power(T x, T y, T power) {
     bool whole = nearest_integer(y) == y, odd = whole & (2 * nearest_integer(0.5f * y) != y);
-    result = pick((a == 1) & (magnitude(y) == T_INFINITY), 1, result);
-    result = flip_sign(result, odd ? bits_of(x) : 0);
-    result = pick((x < 0) & (x > -T_INFINITY) & !whole, T_NAN, result);
-    result = pick((x == 1) | (y == 0), 1, result);
+    power = flip_sign(power, odd ? bits_of(x) : 0);
+    power = pick((x < 0) & (x > -T_INFINITY) & !whole, T_NAN, power);
+    return pick((x == 1) | (y == 0) | ((x == -1) & (magnitude(y) == T_INFINITY)), 1, power);
+}
+
+BUILTIN T pow(T x, T y) {
+    T result = positive_power(magnitude(x), y);
+    if (RARELY(is_negative(x) | (result != result))) result = special_power(x, y, result);
     // Programs often square this way. With a constant 2, all the rest folds away.
     return pick(y == 2, x * x, result);
 }
@@ -61,7 +65,7 @@ BUILTIN T rootn(T x, int n) {
 BUILTIN T cbrt(T x) {
     Parts parts = parts_of(magnitude(x), 1);
     Whole n = nearest_whole_product(parts.exponent, (T)(1.0 / 3));
-    T left = muladd(value_of(n), -3, parts.exponent);
+    T left = muladd(n.value, -3, parts.exponent);
     T cube = parts.mantissa * power_of_two(nearest_whole(left), 0);
     T inverse_of_left = pick(left > 0, (T)0.7937005259840998, pick(left < 0, (T)1.2599210498948732, 1));
     T inverse = POLYNOMIAL(INVERSE_CBRT, parts.mantissa) * inverse_of_left;

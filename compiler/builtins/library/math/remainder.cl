@@ -21,7 +21,7 @@ HELPER Division divide_ordered(T a, T b) {
         int bits = __builtin_elementwise_min(left, STEP);
         rest *= power_of_two(bits);
         Whole digit = nearest_whole_product(rest, inverse);
-        rest = residual(-value_of(digit), divisor.mantissa, rest);
+        rest = residual(-digit.value, divisor.mantissa, rest);
         quotient = (uint)(((U)quotient << bits) + low_bits(digit));
         left -= bits;
     } while (left > 0);

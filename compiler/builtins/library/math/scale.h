@@ -9,18 +9,18 @@
 
 // An integer, far below 2^FRACTION in magnitude.
 typedef struct {
-    T shifted;
+    T value, shifted;
 } Whole;
 
-HELPER Whole nearest_whole(T x) { return (Whole){x + SHIFTER}; }
-HELPER Whole nearest_whole_product(T a, T b) { return (Whole){muladd(a, b, SHIFTER)}; }
-HELPER T value_of(Whole n) { return n.shifted - SHIFTER; }
+HELPER Whole whole_of_shifted(T shifted) { return (Whole){shifted - SHIFTER, shifted}; }
+HELPER Whole nearest_whole_product(T a, T b) { return whole_of_shifted(muladd(a, b, SHIFTER)); }
+
+HELPER Whole nearest_whole(T x) {
+    return __cruller_has_scale() ? (Whole){nearest_integer(x), x + SHIFTER} : whole_of_shifted(x + SHIFTER);
+}
 
 // The integer's low bits, in two's complement.
 HELPER U low_bits(Whole n) { return bits_of(n.shifted) - bits_of(SHIFTER); }
-
-// The integer's lowest bit, in the place of the sign.
-HELPER U parity(Whole n) { return bits_of(n.shifted) << (BITS(T) - 1); }
 
 // 2^(n + offset), which must be a normal number.
 HELPER T power_of_two(Whole n, int offset) { return from_bits((bits_of(n.shifted) + offset - BIAS) << FRACTION); }
@@ -30,7 +30,7 @@ HELPER T power_of_two(Whole n, int offset) { return from_bits((bits_of(n.shifted
 
 // x * 2^n, rounded once if x is near 1. It takes two steps, so that it reaches infinity and the subnormal numbers.
 HELPER T scale(T x, Whole n) {
-    if (__cruller_has_scale()) return __cruller_scale(x, value_of(n));
+    if (__cruller_has_scale()) return __cruller_scale(x, n.value);
     U both = bits_of(n.shifted), first = both >> 1;
     return x * from_bits(first << FRACTION) * from_bits((both - first) << FRACTION);
 }
