@@ -14,6 +14,7 @@ pub mod intel;
 mod module;
 pub mod printf;
 mod request;
+pub mod spirv;
 mod target;
 pub mod wire;
 

@@ -42,12 +42,14 @@ pub enum Job {
     },
 }
 
-/// OpenCL C, and all that it is compiled with.
+/// OpenCL C or SPIR-V, and all that it is compiled with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     /// What messages call the text.
     pub name: String,
-    /// The text, in any encoding that extends ASCII.
+    /// What `text` is written in.
+    pub language: Language,
+    /// The text, in any encoding that extends ASCII, or the module.
     #[serde(with = "serde_bytes")]
     pub text: Vec<u8>,
     /// The options as the program gave them.
@@ -56,6 +58,16 @@ pub struct Source {
     pub headers: Vec<(String, Vec<u8>)>,
     /// The directory that relative paths start from.
     pub directory: OsString,
+}
+
+/// What a program is written in.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Language {
+    /// OpenCL C.
+    #[default]
+    C,
+    /// SPIR-V, with these values for its specialisation constants.
+    SpirV(crate::spirv::Constants),
 }
 
 /// The compiler's answer.
