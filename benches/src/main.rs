@@ -60,7 +60,7 @@ fn main() -> Result<ExitCode> {
     let mut tables = Vec::new();
     let mut is_right = true;
     for (set, workload) in workloads::all() {
-        if arguments.set.is_none_or(|only| only == set)
+        if arguments.set.map_or(set != Set::Builtins || !arguments.only.is_empty(), |only| only == set)
             && (arguments.only.is_empty() || arguments.only.iter().any(|name| name == workload.name))
         {
             eprint!("{} ", workload.name);
