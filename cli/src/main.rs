@@ -3,6 +3,7 @@
 mod compile;
 mod completions;
 mod serve;
+mod simulate;
 
 use std::process::ExitCode;
 
@@ -13,6 +14,7 @@ use clap::Parser;
 #[command(name = "cruller", version)]
 enum Command {
     Compile(compile::Arguments),
+    Simulate(simulate::Arguments),
     Completions(completions::Arguments),
     #[command(hide = true)]
     Serve(serve::Arguments),
@@ -22,6 +24,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Compile(arguments) => compile::run(arguments),
         Command::Serve(arguments) => serve::run(arguments),
+        Command::Simulate(arguments) => simulate::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };
     result.unwrap_or_else(|error| {

@@ -1,0 +1,100 @@
+//! `cruller simulate`: runs a command with a virtual Intel GPU.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::num::NonZeroU32;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use cruller_intel_simulator::{Injections, Settings};
+use cruller_program::Chip;
+use strum::IntoEnumIterator;
+
+const LIBRARY: &str = "libcruller_simulator.so";
+
+/// Run a command, and its children, with a simulated Intel GPU in place of any real one.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The GPU to simulate
+    #[arg(long, value_parser = chips())]
+    chip: Chip,
+
+    /// Append a line of JSON for each launch, with its instructions, sends and cycles
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+
+    /// Print each command and instruction to standard error as it runs
+    #[arg(long)]
+    trace: bool,
+
+    /// Run a batch only when the driver waits for it
+    #[arg(long, help_heading = "Testing a driver")]
+    lazy: bool,
+
+    /// Make the Nth allocation fail with ENOMEM
+    #[arg(long, value_name = "N", help_heading = "Testing a driver")]
+    fail_allocation: Option<NonZeroU32>,
+
+    /// Make every Nth ioctl fail once with EINTR
+    #[arg(long, value_name = "N", help_heading = "Testing a driver")]
+    interrupt_every: Option<NonZeroU32>,
+
+    /// Lose the Nth batch to a reset of the GPU
+    #[arg(long, value_name = "N", help_heading = "Testing a driver")]
+    reset: Option<NonZeroU32>,
+
+    /// The command and its arguments
+    #[arg(required = true, last = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+fn chips() -> impl TypedValueParser<Value = Chip> {
+    PossibleValuesParser::new(Chip::iter().map(<&str>::from)).try_map(|name| name.parse::<Chip>())
+}
+
+/// Becomes the command, so that its signals and its exit status are the caller's to see.
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let Arguments { chip, stats, trace, lazy, fail_allocation, interrupt_every, reset, command } = arguments;
+    let stats = stats.as_deref().map(prepare_stats).transpose()?;
+    let inject = Injections { failed_allocation: fail_allocation, interrupt_every, reset };
+    let settings = serde_json::to_string(&Settings { chip, stats, trace, lazy, inject })?;
+
+    let error = Command::new(&command[0])
+        .args(&command[1..])
+        .env(Settings::VARIABLE, settings)
+        .env("LD_PRELOAD", prepend("LD_PRELOAD", &library()?)?)
+        .exec();
+    Err(error).with_context(|| format!("cannot run {}", command[0].display()))
+}
+
+/// Checks that the file can be written, and names it so that children may change their directory.
+fn prepare_stats(path: &Path) -> Result<PathBuf> {
+    let context = || format!("cannot write {}", path.display());
+    File::options().append(true).create(true).open(path).with_context(context)?;
+    std::path::absolute(path).with_context(context)
+}
+
+/// A name for the preload library that `LD_PRELOAD` can hold.
+fn library() -> Result<PathBuf> {
+    let executable = std::env::current_exe()?;
+    let folder = executable.parent().context("the executable is in no folder")?;
+    let library = [folder.join(LIBRARY), folder.join("../lib").join(LIBRARY)]
+        .into_iter()
+        .find(|path| path.is_file())
+        .with_context(|| format!("{LIBRARY} is neither in {} nor in ../lib", folder.display()))?;
+    if !library.as_os_str().as_encoded_bytes().iter().any(|byte| b" :".contains(byte)) {
+        return Ok(library);
+    }
+    // The loader splits the variable at spaces and colons, and has no escapes. So the command inherits the open file,
+    // and it and its children reach that through its process.
+    let file = rustix::fs::open(&library, rustix::fs::OFlags::RDONLY, rustix::fs::Mode::empty())?;
+    Ok(format!("/proc/{}/fd/{}", std::process::id(), std::os::fd::IntoRawFd::into_raw_fd(file)).into())
+}
+
+fn prepend(variable: &str, path: &Path) -> Result<OsString> {
+    let others = std::env::var_os(variable).filter(|value| !value.is_empty());
+    Ok(std::env::join_paths([path.to_owned()].into_iter().chain(others.iter().flat_map(std::env::split_paths)))?)
+}

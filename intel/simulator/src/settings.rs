@@ -1,0 +1,43 @@
+//! What `cruller simulate` tells the library that it preloads.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use cruller_program::Chip;
+use serde::{Deserialize, Serialize};
+
+/// How the virtual GPU behaves.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    /// The chip to play.
+    pub chip: Chip,
+    /// The file to which each launch appends its [`crate::Statistics`].
+    pub stats: Option<PathBuf>,
+    /// Commands and instructions are printed as they run.
+    pub trace: bool,
+    /// A batch runs only when something waits for it, which shows up a driver that forgets to.
+    pub lazy: bool,
+    /// What goes wrong on purpose.
+    pub inject: Injections,
+}
+
+impl Settings {
+    /// The environment variable that holds the settings, as JSON.
+    pub const VARIABLE: &str = "CRULLER_SIMULATOR";
+
+    /// A chip that works, and reports nothing.
+    pub fn new(chip: Chip) -> Self {
+        Self { chip, stats: None, trace: false, lazy: false, inject: Injections::default() }
+    }
+}
+
+/// Failures for a driver to cope with. Each open file of the device counts for itself, from one.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Injections {
+    /// The allocation that fails with `ENOMEM`.
+    pub failed_allocation: Option<NonZeroU32>,
+    /// Each ioctl whose number is a multiple of this fails with `EINTR`, unless it repeats one that just did.
+    pub interrupt_every: Option<NonZeroU32>,
+    /// The batch that is lost to a reset of the GPU.
+    pub reset: Option<NonZeroU32>,
+}
