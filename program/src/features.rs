@@ -2,7 +2,7 @@
 //!
 //! The compiler gives these names to clang, and the driver reports them, so the two always agree.
 
-use crate::Target;
+use crate::{Target, cpu, intel};
 
 /// What the macro `__OPENCL_VERSION__` holds.
 pub const OPENCL_VERSION: u32 = 310;
@@ -79,6 +79,14 @@ const FEATURES: &[(&str, Needs)] = &[
 ];
 
 impl Target {
+    /// The most work-items that any kernel's group may have.
+    pub fn max_group_size(&self) -> u32 {
+        match self {
+            Self::Cpu(_) => cpu::MAX_GROUP_SIZE,
+            Self::Gen(_) => intel::MAX_GROUP_SIZE,
+        }
+    }
+
     /// The extensions of the language, for `CL_DEVICE_EXTENSIONS`. The driver adds those of the API.
     pub fn language_extensions(&self) -> impl Iterator<Item = &'static str> {
         self.offered(EXTENSIONS)

@@ -30,7 +30,7 @@ pub fn check(module: &Module, target: &Target) -> Result<()> {
 /// A function's name as the source spells it.
 fn source_name(function: Value) -> String {
     let name = function.name();
-    let name = name.strip_prefix("__clang_ocl_kern_imp_").unwrap_or(name);
+    let name = name.strip_prefix(spir::KERNEL_BODY).unwrap_or(name);
     let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
     symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| name.into())
 }

@@ -11,7 +11,7 @@ use cruller_llvm::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use cruller_program::features::OPENCL_VERSION;
 use cruller_program::{Failure, Source, Target};
 
-use crate::files::{BUILT_IN_DIRECTORY, Files};
+use crate::files::{BUILT_IN_DIRECTORY, Files, MORE_BUILTINS};
 use crate::limits::{MAX_NESTING, MAX_SOURCE_SIZE};
 use crate::llvm::{Context, Module};
 use crate::{Error, Options, Report, Result, spir};
@@ -72,9 +72,12 @@ fn arguments(source: &Source, options: &Options, target: &Target) -> Vec<String>
         ]),
         (major, minor) => add(&[&format!("-cl-std=CL{major}.{minor}")]),
     }
-    if options.relaxed_math {
-        add(&["-D__FAST_RELAXED_MATH__=1"]);
-    }
+    let flags = [
+        (options.relaxed_math, "-D__FAST_RELAXED_MATH__=1"),
+        (options.exact_division, "-cl-fp32-correctly-rounded-divide-sqrt"),
+        (options.uniform_groups, "-cl-uniform-work-group-size"),
+    ];
+    flags.into_iter().filter(|(wanted, _)| *wanted).for_each(|(_, flag)| add(&[flag]));
     // The headers of `clCompileProgram` seem to lie in the working directory, and come before all others.
     if !source.headers.is_empty() {
         add(&["-I."]);
@@ -132,6 +135,24 @@ extern "C" fn read_clock(state: &mut State) {
 
 /// Compiles one text. Warnings and errors go to the report.
 pub fn compile<'c>(
+    context: &'c Context,
+    source: &Source,
+    options: &Options,
+    target: &Target,
+    report: &mut Report,
+) -> Result<Module<'c>> {
+    // Reading the declarations that clang lacks takes longer than most programs do, so it waits for one to miss them.
+    let result = run(context, source, options, target, report);
+    if result.is_ok() || !report.log.contains("'intel_sub_group_") {
+        return result;
+    }
+    let mut options = options.clone();
+    options.clang.extend(["-include".into(), format!("{BUILT_IN_DIRECTORY}/{MORE_BUILTINS}")]);
+    *report = Report::default();
+    run(context, source, &options, target, report)
+}
+
+fn run<'c>(
     context: &'c Context,
     source: &Source,
     options: &Options,

@@ -12,8 +12,13 @@ use crate::limits::MAX_SOURCE_SIZE;
 /// Where the built-in headers seem to be.
 pub const BUILT_IN_DIRECTORY: &str = "/<built-in>";
 
-const BUILT_IN_HEADERS: &[(&str, &[u8])] =
-    &[("opencl-c-base.h", include_bytes!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h")))];
+/// The built-in header that declares the builtins which clang does not know.
+pub const MORE_BUILTINS: &str = "cruller.h";
+
+const BUILT_IN_HEADERS: &[(&str, &[u8])] = &[
+    ("opencl-c-base.h", include_bytes!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"))),
+    (MORE_BUILTINS, cruller_builtins::DECLARATIONS.as_bytes()),
+];
 
 /// The program's own text and headers, in front of the disk.
 pub struct Files<'a> {

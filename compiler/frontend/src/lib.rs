@@ -15,6 +15,7 @@ mod prepare;
 mod program;
 mod signature;
 mod spir;
+mod spirv;
 
 use cruller_program::FileState;
 pub use error::{Error, Result};

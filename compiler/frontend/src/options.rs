@@ -19,13 +19,7 @@ const HINTS: &[&str] = &[
 ];
 
 /// Options that clang takes as they are.
-const CLANG_FLAGS: &[&str] = &[
-    "-w",
-    "-Werror",
-    "-cl-single-precision-constant",
-    "-cl-uniform-work-group-size",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
-];
+const CLANG_FLAGS: &[&str] = &["-w", "-Werror", "-cl-single-precision-constant"];
 
 /// What a program's options ask for.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,6 +34,10 @@ pub struct Options {
     pub unsafe_math: bool,
     /// `-cl-mad-enable`, or an option that implies it.
     pub mad: bool,
+    /// `-cl-fp32-correctly-rounded-divide-sqrt`.
+    pub exact_division: bool,
+    /// `-cl-uniform-work-group-size`.
+    pub uniform_groups: bool,
     /// `-cl-opt-disable`.
     pub unoptimised: bool,
     /// `-g`.
@@ -94,6 +92,8 @@ impl Options {
             "-cl-fast-relaxed-math" => (self.relaxed_math, self.unsafe_math, self.mad) = (true, true, true),
             "-cl-unsafe-math-optimizations" => (self.unsafe_math, self.mad) = (true, true),
             "-cl-mad-enable" => self.mad = true,
+            "-cl-fp32-correctly-rounded-divide-sqrt" => self.exact_division = true,
+            "-cl-uniform-work-group-size" => self.uniform_groups = true,
             "-cl-opt-disable" => self.unoptimised = true,
             "-g" => self.debug = true,
             _ => return HINTS.contains(&word),

@@ -1,11 +1,11 @@
 //! The first half of a build: from source and objects to a linked program.
 
-use cruller_program::{Portable, Source, Target};
+use cruller_program::{Language, Portable, Source, Target};
 
 use crate::llvm::{Context, Linkage, Module, Site};
 use crate::prepare::float;
 use crate::signature::signature;
-use crate::{Error, Options, Report, Result, calls, clang, data, spir};
+use crate::{Error, Options, Report, Result, calls, clang, data, spir, spirv};
 
 /// Compiles source to an object.
 pub fn compile(source: &Source, options: &Options, target: &Target, report: &mut Report) -> Result<Portable> {
@@ -51,7 +51,10 @@ fn translate<'c>(
     target: &Target,
     report: &mut Report,
 ) -> Result<Module<'c>> {
-    let module = clang::compile(context, source, options, target, report)?;
+    let module = match &source.language {
+        Language::C => clang::compile(context, source, options, target, report)?,
+        Language::SpirV(constants) => spirv::compile(context, source, constants, options, target)?,
+    };
     let marks = [(options.relaxed_math, spir::RELAXED_MATH), (options.unoptimised, spir::UNOPTIMISED)];
     for function in module.functions().filter(|function| !function.is_declaration()) {
         for (_, mark) in marks.iter().filter(|(wanted, _)| *wanted) {

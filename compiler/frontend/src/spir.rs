@@ -16,6 +16,9 @@ pub const DATA_OFFSET: &str = "cruller.offset";
 /// What the names of the library's primitives start with.
 pub const PRIMITIVE: &str = "__cruller_";
 
+/// What the name of a kernel's body starts with. The kernel calls it, and so may other functions.
+pub const KERNEL_BODY: &str = "__clang_ocl_kern_imp_";
+
 /// What clang calls to make a sampler of its bits.
 pub const MAKE_SAMPLER: &str = "__translate_sampler_initializer";
 

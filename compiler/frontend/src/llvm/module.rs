@@ -8,6 +8,7 @@ use cruller_llvm::llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModu
 use cruller_llvm::llvm_sys::bit_reader::{LLVMGetBitcodeModuleInContext2, LLVMParseBitcodeInContext2};
 use cruller_llvm::llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use cruller_llvm::llvm_sys::core::*;
+use cruller_llvm::llvm_sys::debuginfo::LLVMStripModuleDebugInfo;
 use cruller_llvm::llvm_sys::error::{LLVMErrorRef, LLVMGetErrorMessage};
 use cruller_llvm::llvm_sys::ir_reader::LLVMParseIRInContext2;
 use cruller_llvm::llvm_sys::linker::LLVMLinkModules2;
@@ -218,6 +219,23 @@ impl<'c> Module<'c> {
         unsafe {
             let error = cruller_run_passes(self.0, pipeline.as_ptr(), &unrolling);
             assert!(error.is_null(), "{:?}", CStr::from_ptr(LLVMGetErrorMessage(error)));
+        }
+    }
+
+    /// Removes the source positions.
+    pub fn strip_positions(&self) {
+        // SAFETY: the module is live.
+        unsafe { LLVMStripModuleDebugInfo(self.0) };
+    }
+
+    /// Adds an array of local memory.
+    pub fn add_local(&self, element: Type, count: u64) -> Value {
+        // SAFETY: the type belongs to the module's context.
+        unsafe {
+            let ty = LLVMArrayType2(element.0, count);
+            let global = LLVMAddGlobalInAddressSpace(self.0, ty, c"".as_ptr(), AddressSpace::Local as u32);
+            LLVMSetInitializer(global, LLVMGetUndef(ty));
+            global.convert()
         }
     }
 

@@ -143,6 +143,16 @@ impl Value {
         unsafe { cruller_bit_field(self.0, start, count) }
     }
 
+    /// A constant as LLVM writes it after its type.
+    pub fn operand_text(self) -> String {
+        if self.kind() == ValueKind::LLVMGlobalVariableValueKind {
+            return self.to_string().split(" = ").next().unwrap_or_default().into();
+        }
+        // Poison is written as its type and one word.
+        let type_length = self.ty().poison().to_string().len() - "poison".len();
+        self.to_string().split_off(type_length)
+    }
+
     /// The bits of a floating-point constant.
     pub fn float_bits(self) -> u64 {
         let width = self.ty().float_bits().expect("a floating-point constant");

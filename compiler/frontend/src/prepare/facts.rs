@@ -2,36 +2,41 @@
 
 use std::ops::RangeInclusive;
 
-use cruller_program::{ArgumentFact, Facts, ParameterKind, SMALL_LIMIT, Signature, Target};
+use cruller_program::{ArgumentFact, ParameterKind, SMALL_LIMIT, Signature, Target};
 
 use super::{calls_of, declare_pure};
 use crate::llvm::{Builder, Module, Opcode, Site, TypeKind, Value};
 use crate::{Variant, spir};
 
-/// No device has larger groups than this.
-const MAX_GROUP_SIZE: u64 = 1 << 16;
-
-/// Nor larger sub-groups than this, which is all that a ballot holds.
-const MAX_SUB_GROUP_SIZE: u64 = 32;
+/// The sizes that a sub-group may have. The largest is all that a ballot holds.
+const SUB_GROUP_SIZES: RangeInclusive<u64> = 4..=32;
 
 /// Needs a kernel with everything inlined.
 pub fn apply(module: &Module, kernel: Value, signature: &Signature, variant: Variant) {
     let bound = |name: &str, range| bound(module, kernel, name, range);
     for dimension in 0..3 {
-        for (name, range) in geometry(dimension, signature, variant.facts) {
+        for (name, range) in geometry(dimension, signature, variant) {
             bound(&format!("{name}_{dimension}"), range);
         }
     }
     let sub_group_size = match variant.target {
         Target::Cpu(simd) => Some(simd.lanes()),
-        Target::Gen(_) => signature.required_sub_group_size,
+        Target::Gen(_) => signature.required_sub_group_size.filter(|&size| size > 0),
     };
-    let sub_group_size = known_or(sub_group_size.map(u64::from), 1..=MAX_SUB_GROUP_SIZE);
+    let sub_group_size = known_or(sub_group_size.map(u64::from), SUB_GROUP_SIZES);
     bound("lane", 0..=sub_group_size.end() - 1);
+    let max_items =
+        signature.required_local_size.map(|size| size.iter().fold(1, |items: u32, &n| items.saturating_mul(n)));
+    let max_items = max_items.unwrap_or(u32::MAX).clamp(1, variant.target.max_group_size());
+    let max_sub_groups = u64::from(max_items).div_ceil(*sub_group_size.start());
     bound("sub_group_size", sub_group_size);
-    bound("sub_group_id", 0..=MAX_GROUP_SIZE - 1);
+    bound("sub_group_id", 0..=max_sub_groups - 1);
     bound("dimensions", 1..=3);
 
+    if let calls @ [_, ..] = &calls_of(module, "group_scratch")[..] {
+        let scratch = module.add_local(module.context().int(64), 1 + max_sub_groups);
+        calls.iter().for_each(|call| call.replace(scratch));
+    }
     for call in calls_of(module, "sampler_bits") {
         if call.operand(0).callee().is_some_and(|callee| callee.name() == spir::MAKE_SAMPLER) {
             call.replace(call.operand(0).operand(0));
@@ -52,10 +57,11 @@ fn known_or(value: Option<u64>, otherwise: RangeInclusive<u64>) -> RangeInclusiv
 }
 
 /// The values that each of the work-item primitives may have along a dimension.
-fn geometry(dimension: usize, signature: &Signature, facts: &Facts) -> [(&'static str, RangeInclusive<u64>); 8] {
+fn geometry(dimension: usize, signature: &Signature, variant: Variant) -> [(&'static str, RangeInclusive<u64>); 8] {
+    let facts = variant.facts;
     let along = |size: Option<[u32; 3]>| size.map(|size| u64::from(size[dimension].max(1)));
     let enqueued = along(facts.local_size.or(signature.required_local_size));
-    let enqueued = known_or(enqueued, 1..=MAX_GROUP_SIZE);
+    let enqueued = known_or(enqueued, 1..=variant.target.max_group_size().into());
     let all_full = facts.local_size.is_some() || signature.uniform_groups;
     let local = if all_full { enqueued.clone() } else { 1..=*enqueued.end() };
     let last_id = if facts.huge { u64::MAX - 1 } else { SMALL_LIMIT };

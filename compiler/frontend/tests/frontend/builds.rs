@@ -151,3 +151,10 @@ fn programs_past_a_limit_are_refused() {
     let error = cruller_frontend::lower(&module.portable, variant, &mut |_, _| {}).err().unwrap();
     assert_holds(&error.message, "16 MiB of private memory");
 }
+
+#[test]
+fn intel_sub_group_functions_are_declared() {
+    let (module, report) =
+        try_build(&source("kernel void k(global int *p) { *p = intel_sub_group_shuffle(*p, 1u); }", ""), &CPU);
+    assert!(module.is_ok() && report.log.is_empty(), "{}", report.log);
+}

@@ -3,5 +3,6 @@
 mod builds;
 mod launch;
 mod semantics;
+mod spirv;
 mod variants;
 mod widths;

@@ -58,6 +58,7 @@ macro_rules! files {
 
 files! {
     addresses: [CPU, HASWELL],
+    builtins: [CPU],
     control: [CPU, HASWELL],
     copies: [CPU, HASWELL],
     generic: [CPU],
