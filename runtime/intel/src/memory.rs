@@ -1,0 +1,136 @@
+//! The memory of buffers and images, and the host's copies and fills of it.
+
+use std::any::Any;
+use std::io;
+use std::ops::Range;
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
+
+use cruller_program::ImageKind;
+use cruller_runtime::device::{Allocation, HostPointer, Memory, Pitches, Place, Source, Start, Transfer};
+use cruller_runtime::{Error, Result, ensure};
+
+use crate::gpu::{DRIVER_ADDRESSES, Gpu};
+use crate::image::Storage;
+use crate::object::{CACHE_LINE, Object, PAGE};
+
+/// What [`Memory::address`] says where the kernel places objects. Only distances from it mean anything.
+const NOMINAL_ADDRESS: u64 = DRIVER_ADDRESSES.start;
+
+/// The bytes of a buffer or an image.
+pub struct GenMemory {
+    pub object: Arc<Object>,
+    /// Where they start in the object.
+    pub offset: usize,
+    /// How an image with memory of its own lies there.
+    pub storage: Option<Storage>,
+}
+
+impl GenMemory {
+    pub fn new(gpu: &Arc<Gpu>, request: &Allocation) -> io::Result<Self> {
+        if let Some(layout) = request.image.filter(|layout| layout.kind != ImageKind::Buffer) {
+            let storage = Storage::new(gpu.generation, layout);
+            return Ok(Self { object: Object::new(gpu, storage.size())?, offset: 0, storage: Some(storage) });
+        }
+        // The GPU writes whole cache lines back, so it must not share one with the application's other data.
+        let fills_lines =
+            |host: &HostPointer| host.address().is_multiple_of(CACHE_LINE) && request.size.is_multiple_of(CACHE_LINE);
+        if let Some(host) = request.host.filter(fills_lines)
+            && let Ok(object) = Object::borrowing(gpu, host, request.size)
+        {
+            return Ok(Self { object, offset: host.address() % PAGE, storage: None });
+        }
+        let object = if request.shared { Object::shared(gpu, request.size) } else { Object::new(gpu, request.size) }?;
+        Ok(Self { object, offset: 0, storage: None })
+    }
+
+    /// The driver's own type behind the trait.
+    pub fn of(memory: &dyn Memory) -> &Self {
+        (memory as &dyn Any).downcast_ref().expect("a driver is handed only its own memory")
+    }
+
+    /// See [`Object::synchronise`].
+    pub fn synchronise(&self, bytes: Range<usize>) {
+        self.object.synchronise(self.offset + bytes.start..self.offset + bytes.end);
+    }
+}
+
+impl Memory for GenMemory {
+    fn address(&self) -> u64 {
+        self.object.address().unwrap_or(NOMINAL_ADDRESS) + self.offset as u64
+    }
+
+    fn host(&self) -> Option<HostPointer> {
+        // SAFETY: the mapping lives as long as the memory.
+        self.storage.is_none().then(|| unsafe { HostPointer::new(self.object.pointer(self.offset..self.offset)) })
+    }
+
+    fn export(&self) -> Result<OwnedFd> {
+        // Another device would not know an image's layout, and the application's own pages are not ours to give.
+        ensure(self.storage.is_none() && !self.object.is_borrowed(), Error::InvalidOperation)?;
+        self.object.export().map_err(|_| Error::OutOfResources)
+    }
+}
+
+/// Carries out a transfer whose bytes the GPU has finished with.
+pub fn transfer(transfer: &Transfer) {
+    let source = match transfer.from {
+        Source::Place(place) => Some(place),
+        Source::Pattern(_) => None,
+    };
+    // The destination too: a stale line that is partly written would later overwrite the GPU's bytes.
+    source.iter().chain([&transfer.to]).for_each(|place| synchronise(place, transfer));
+    if source.iter().chain([&transfer.to]).all(|place| place.host().is_some()) {
+        // SAFETY: the transfer was submitted to a stream, which has waited for the GPU.
+        unsafe { transfer.run_on_host(0..transfer.size()) };
+    } else {
+        transfer_by_runs(transfer);
+    }
+    synchronise(&transfer.to, transfer);
+}
+
+fn synchronise(place: &Place, transfer: &Transfer) {
+    let Start::Device(memory, start) = place.start else { return };
+    let memory = GenMemory::of(memory);
+    let bytes = start..start + place.pitches.span(transfer.extent);
+    memory.synchronise(memory.storage.map_or(bytes.clone(), |storage| storage.enclosing(bytes)));
+}
+
+/// Where the host finds a byte of a place, and how many of the following bytes of its row come after it in memory.
+fn locate(place: &Place, position: [usize; 3]) -> (*mut u8, usize) {
+    let offset = place.pitches.offset(position);
+    if let Start::Device(memory, start) = place.start
+        && let GenMemory { object, storage: Some(storage), .. } = GenMemory::of(memory)
+    {
+        let run = storage.run_at(start + offset);
+        return (object.pointer(run.clone()), run.len());
+    }
+    let start = place.host().expect("only an image is out of the host's reach");
+    (start.get().wrapping_add(offset), usize::MAX)
+}
+
+/// Cuts a transfer into the runs that are contiguous at both ends.
+fn transfer_by_runs(transfer: &Transfer) {
+    let on_host = |pointer: *mut u8| {
+        // SAFETY: the pointer is to a run of a place of the transfer, and is used only for that run.
+        Place { start: Start::Host(unsafe { HostPointer::new(pointer) }), pitches: Pitches::default() }
+    };
+    for ([_, row, slice], width) in transfer.runs(0..transfer.size()) {
+        let mut byte = 0;
+        while byte < width {
+            let (to, room) = locate(&transfer.to, [byte, row, slice]);
+            // A pattern is a pixel, and no run ends within one.
+            let (from, available) = match transfer.from {
+                Source::Place(place) => {
+                    let (from, available) = locate(&place, [byte, row, slice]);
+                    (Source::Place(on_host(from)), available)
+                }
+                pattern => (pattern, usize::MAX),
+            };
+            let length = (width - byte).min(room).min(available);
+            // SAFETY: this is a part of a transfer that was submitted to a stream, which has waited for the GPU.
+            unsafe { Transfer { from, to: on_host(to), extent: [length, 1, 1] }.run_on_host(0..length) };
+            byte += length;
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! A render node of i915, and its ioctls.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::fd::AsRawFd;
+
+use cruller_intel_hardware::i915::{self, Ioctl};
+
+/// The minor numbers that Linux gives to render nodes.
+const MINORS: Range<u32> = 128..192;
+
+/// An open `/dev/dri/renderD*` whose kernel driver is i915.
+pub struct Node(File);
+
+impl Node {
+    /// Those that exist and that the user may open.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let open = |minor| File::options().read(true).write(true).open(format!("/dev/dri/renderD{minor}")).ok();
+        MINORS.filter_map(open).map(Self).filter(Self::is_i915)
+    }
+
+    fn is_i915(&self) -> bool {
+        let mut name = [0_u8; 8];
+        let version = i915::Version {
+            name_len: name.len() as u64,
+            name: name.as_mut_ptr().expose_provenance() as u64,
+            ..Default::default()
+        };
+        // SAFETY: `name` has the room that the request claims, and the other strings have none.
+        unsafe { self.ioctl(version) }.is_ok_and(|version| name.get(..version.name_len as usize) == Some(b"i915"))
+    }
+
+    /// Makes a request, again and again while a signal interrupts it, and gives the argument as the kernel left it.
+    ///
+    /// # Safety
+    ///
+    /// Each pointer in the argument must be valid for what the kernel does through it, then and later.
+    pub unsafe fn ioctl<T: Ioctl>(&self, mut argument: T) -> io::Result<T> {
+        loop {
+            // SAFETY: the request gives the size of `T`, and the caller vouches for what `T` points at.
+            if unsafe { libc::ioctl(self.0.as_raw_fd(), T::REQUEST, &raw mut argument) } == 0 {
+                return Ok(argument);
+            }
+            let error = io::Error::last_os_error();
+            if !matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock) {
+                return Err(error);
+            }
+        }
+    }
+
+    /// Makes a request whose argument has no pointers.
+    pub fn request<T: Plain>(&self, argument: T) -> io::Result<T> {
+        // SAFETY: there are no pointers.
+        unsafe { self.ioctl(argument) }
+    }
+
+    /// A property of the device, unless the kernel does not know it.
+    pub fn parameter(&self, param: u32) -> Option<u32> {
+        let mut value = 0_i32;
+        let request =
+            i915::GetParam { param, value: (&raw mut value).expose_provenance() as u64, ..Default::default() };
+        // SAFETY: the kernel writes one `i32`.
+        unsafe { self.ioctl(request) }.ok()?;
+        value.try_into().ok()
+    }
+}
+
+/// The arguments through which the kernel reaches none of the process's memory.
+pub trait Plain: Ioctl {}
+
+macro_rules! plain {
+    ($($name:ident)*) => { $(impl Plain for i915::$name {})* };
+}
+
+plain! {
+    ContextCreate ContextDestroy ContextGetParam ContextSetParam GemClose GemCreate GemGetAperture GemMmap GemSetDomain
+    GemWait PrimeFdToHandle PrimeHandleToFd RegRead ResetStats
+}
