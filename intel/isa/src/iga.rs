@@ -6,14 +6,14 @@ use std::process::Command;
 
 use cruller_program::{Chip, Generation};
 
-use crate::{DecodeError, Instruction, Opcode, Options, decode_all};
+use crate::*;
 
 /// What iga64 made of some code.
 #[derive(Debug, Default)]
 pub struct Comparison {
     /// The instructions that it prints as we do.
     pub same: usize,
-    /// Those that it cannot express: `dim`, and Align16 with write masks or swizzles. It refuses or misprints them.
+    /// Those that it refuses or misprints for want of a syntax, such as Align16 with write masks or swizzles.
     pub inexpressible: usize,
     /// All others.
     pub differences: Vec<Difference>,
@@ -61,7 +61,7 @@ pub fn compare(generation: Generation, code: &[u8]) -> Result<Comparison, Error>
         let instruction = decoded.map_err(|error| Error::Decode(offset, error))?;
         let ours = normalise(&instruction.display(generation).to_string());
         match theirs.remove(&offset) {
-            _ if !is_expressible(&instruction) => comparison.inexpressible += 1,
+            _ if !is_expressible(generation, &instruction) => comparison.inexpressible += 1,
             Some(theirs) if theirs == ours => comparison.same += 1,
             theirs => comparison.differences.push(Difference { offset, ours, theirs }),
         }
@@ -69,10 +69,43 @@ pub fn compare(generation: Generation, code: &[u8]) -> Result<Comparison, Error>
     Ok(comparison)
 }
 
-fn is_expressible(instruction: &Instruction) -> bool {
-    // iga64 reads only half of the immediate of `dim`.
-    instruction.opcode != Opcode::Dim
-        && (!instruction.has(Options::ALIGN16) || instruction.before_respelling().is_some())
+/// Whether iga64 can tell all that an instruction says.
+fn is_expressible(generation: Generation, instruction: &Instruction) -> bool {
+    let sources = || instruction.used_sources().iter().filter_map(Source::as_register);
+    let offset_registers = || {
+        sources().map(|source| source.place).chain([instruction.destination.place]).filter_map(|place| match place {
+            Place::Direct { register, offset: 1.. } => Some(register),
+            _ => None,
+        })
+    };
+    let has_modifiers = sources().any(|source| source.negate || source.absolute);
+    let is_haswell = generation < Generation::Gen8;
+    let gaps = [
+        // It has no syntax for Align16, and prints only what has a likeness in Align1.
+        instruction.has(Options::ALIGN16) && instruction.before_respelling().is_none(),
+        matches!(instruction.predicate, Some(Predicate { control: PredicateControl::Replicate(_), .. })),
+        instruction.is_macro() && offset_registers().count() > 0,
+        // It counts the elements of these in bytes.
+        offset_registers().any(|register| {
+            use Register::*;
+            matches!(register, FlowControl(_) | MessageControl(_) | InstructionPointer | ChannelEnable)
+        }),
+        // It drops these modifiers and options, and takes negation for a complement before Gen8 too.
+        has_modifiers && matches!(instruction.opcode, Opcode::Pln | Opcode::Line),
+        has_modifiers && is_haswell && (instruction.opcode == Opcode::Math || instruction.opcode.is_logic()),
+        generation < Generation::Gen9
+            && instruction.has(Options::ATOMIC)
+            && matches!(instruction.detail, Detail::Send(_)),
+        instruction.has(Options::COMPACTED) && instruction.has_architecture_second_source(),
+        // It reads only half of this immediate.
+        instruction.opcode == Opcode::Dim,
+        // It takes the flag of these for reserved bits, and prints their targets in another way.
+        matches!(instruction.opcode, Opcode::Brc | Opcode::Brd) && is_haswell,
+        // It takes the shared function from the register.
+        matches!(instruction.detail, Detail::Send(SendDetail { extended: Descriptor::Address(_), function, .. })
+            if function != message::SharedFunction::Null),
+    ];
+    !gaps.contains(&true)
 }
 
 fn normalise(line: &str) -> String {

@@ -3,7 +3,7 @@
 use strum::{Display, EnumIter, EnumString, FromRepr};
 
 use crate::message::SharedFunction;
-use crate::{Destination, Form, MathFunction, Opcode, Place, Region, Source, Type};
+use crate::{Destination, Form, MathFunction, Opcode, Place, Region, Register, Source, Type};
 
 /// One instruction, in terms that all generations share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -279,6 +279,12 @@ impl Instruction {
     /// Whether its operands name math macro accumulators.
     pub fn is_macro(&self) -> bool {
         self.opcode == Opcode::Madm || matches!(self.detail, Detail::Math(function) if function.is_macro())
+    }
+
+    /// Whether its second source is outside the general registers. Intel's tools never compact such an instruction.
+    pub(crate) fn has_architecture_second_source(&self) -> bool {
+        let register = self.used_sources().get(1).and_then(|source| source.as_register()?.place.register());
+        register.is_some_and(|register| !matches!(register, Register::General(_)))
     }
 
     /// Whether its flag means anything. A math macro sets the flag for the channels that need no further steps.

@@ -105,7 +105,7 @@ impl Listing {
             let Item::Instruction(instruction, _) = item else { continue };
             let is_plain =
                 matches!(instruction.opcode.latest_form(), Form::Unary | Form::Binary | Form::Ternary | Form::Math);
-            if is_plain && can_compact(self.generation, instruction) {
+            if is_plain && !instruction.has_architecture_second_source() && can_compact(self.generation, instruction) {
                 instruction.options |= Options::COMPACTED;
             }
             size += instruction.size();

@@ -57,6 +57,10 @@ impl Word {
             Form::Nullary => {}
         }
         if instruction.uses_flag() {
+            // The immediate of `dim` covers the flag.
+            if opcode == Opcode::Dim {
+                return Err(self.reserved(FLAG));
+            }
             let flag = self.byte(flag_field(form));
             instruction.flag = Flag { register: flag >> 1, half: flag & 1 };
         }
@@ -91,7 +95,9 @@ impl Word {
         instruction.destination = self.destination()?;
         for (index, fields) in SOURCES.iter().enumerate().take(count) {
             instruction.sources[index] = match self.get_coded(fields.operand.file, FILES)? {
-                File::Immediate if index + 1 < count => return Err(self.reserved(fields.operand.file)),
+                File::Immediate if index + 1 < count || instruction.is_macro() => {
+                    return Err(self.reserved(fields.operand.file));
+                }
                 File::Immediate => self.immediate(index, instruction.opcode)?.into(),
                 File::General | File::Architecture => self.register_source(fields)?.into(),
             };

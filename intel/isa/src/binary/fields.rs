@@ -207,10 +207,13 @@ pub fn option_fields(generation: Generation, opcode: Opcode) -> impl Iterator<It
         (Options::ATOMIC, ATOMIC),
         (Options::SWITCH, SWITCH),
         (Options::BREAKPOINT, BREAKPOINT),
-        (Options::SATURATE, SATURATE),
     ];
-    let end = is_send.then_some((Options::END_OF_THREAD, END_OF_THREAD));
-    common.into_iter().chain(form_option.map(|option| (option, FORM_OPTION))).chain(end)
+    let last = match form {
+        Form::Send | Form::SplitSend => Some((Options::END_OF_THREAD, END_OF_THREAD)),
+        Form::Unary | Form::Binary | Form::Ternary | Form::Math => Some((Options::SATURATE, SATURATE)),
+        _ => None,
+    };
+    common.into_iter().chain(form_option.map(|option| (option, FORM_OPTION))).chain(last)
 }
 
 /// The field that holds the flag of a form.

@@ -4,28 +4,24 @@ use cruller_program::Generation::{Gen7, Gen8, Gen75};
 
 use super::{Subject, Verdict, is_accumulator, rule};
 use crate::Opcode::*;
-use crate::{Condition, Detail, Form, MathFunction, Options, Register, Source, Targets, Type};
+use crate::{
+    Condition, Destination, Detail, Form, MathFunction, Options, Place, Register, RegisterSource, Source, Targets, Type,
+};
 
 pub fn check(subject: &Subject) -> Verdict {
     let instruction = subject.instruction;
     rule(instruction.opcode != Illegal, "the opcode is `illegal`")?;
+    rule(!instruction.has(Options::ATOMIC | Options::SWITCH), "{Atomic} and {Switch} exclude each other")?;
     channels(subject)?;
-    match instruction.opcode.form(subject.generation) {
-        Form::Unary | Form::Binary | Form::Ternary => {
+    match (instruction.opcode.form(subject.generation), instruction.detail) {
+        (_, Detail::Math(function)) => math(subject, function),
+        (Form::Unary | Form::Binary | Form::Ternary, _) => {
             operand_kinds(subject)?;
             arithmetic(subject)
         }
-        Form::Branch | Form::DoubleBranch | Form::Call => branch(subject),
-        _ => match instruction.detail {
-            Detail::Math(function) => math(subject, function),
-            _ => {
-                let notification = |source: &crate::RegisterSource| {
-                    matches!(source.place.register(), Some(Register::Notification(_) | Register::ThreadDependency))
-                };
-                let is_right = instruction.opcode != Wait || subject.register_sources().all(notification);
-                rule(is_right, "`wait` waits on a notification register")
-            }
-        },
+        (Form::SourceOnly, _) if instruction.opcode == Wait => wait(subject),
+        (Form::Branch | Form::DoubleBranch | Form::Call | Form::SourceOnly, _) => branch(subject),
+        _ => Ok(()),
     }
 }
 
@@ -83,10 +79,20 @@ fn arithmetic(subject: &Subject) -> Verdict {
             rule(!is_absolute || generation < Gen8, "from Gen8 a logic operation takes no absolute value")?;
             rule(!instruction.has(Options::SATURATE), "the operation cannot saturate")
         }
-        Addc | Subb => rule(
-            !is_accumulator(instruction.destination.place),
-            "the carry goes to the accumulator, so the result cannot",
-        ),
+        Movi | Smov => {
+            rule(instruction.condition.is_none(), "the operation takes no condition")?;
+            let is_plain = !subject.has_modifiers() && !instruction.has(Options::SATURATE);
+            rule(opcode == Movi || is_plain, "`smov` copies bits unchanged")
+        }
+        Mach => rule(instruction.condition.is_none(), "the operation takes no condition"),
+        Addc | Subb => {
+            rule(!subject.has_modifiers(), "the operation takes no source modifiers")?;
+            rule(
+                !is_accumulator(instruction.destination.place),
+                "the carry goes to the accumulator, so the result cannot",
+            )
+        }
+        Frc => rule(!instruction.has(Options::SATURATE), "the operation cannot saturate"),
         Cmp | Cmpn => comparison(subject),
         Sel => {
             let is_both = instruction.predicate.is_some() && instruction.condition.is_some();
@@ -101,6 +107,7 @@ fn arithmetic(subject: &Subject) -> Verdict {
 fn comparison(subject: &Subject) -> Verdict {
     let instruction = subject.instruction;
     rule(instruction.condition.is_some_and(|test| test != Condition::Overflow), "a comparison needs a condition")?;
+    rule(!instruction.has(Options::SATURATE), "the operation cannot saturate")?;
     if subject.generation >= Gen8 {
         return Ok(());
     }
@@ -148,11 +155,31 @@ fn math(subject: &Subject, function: MathFunction) -> Verdict {
     }
 }
 
+fn wait(subject: &Subject) -> Verdict {
+    let instruction = subject.instruction;
+    let is_first_channel = (instruction.exec_size, instruction.channel_offset) == (1, 0);
+    rule(is_first_channel && instruction.predicate.is_none(), "`wait` has one channel and no predicate")?;
+    let is_counter = |source: &RegisterSource| match source.place {
+        Place::Direct { register: Register::Notification(_), offset } => offset.is_multiple_of(source.ty.size()),
+        _ => false,
+    };
+    rule(subject.register_sources().all(is_counter), "`wait` waits on a notification register")
+}
+
 fn branch(subject: &Subject) -> Verdict {
     let instruction = subject.instruction;
     let opcode = instruction.opcode;
     rule(instruction.predicate.is_none() || !matches!(opcode, Else | Endif), "`else` and `endif` take no predicate")?;
-    rule(opcode != Jmpi || instruction.exec_size == 1, "`jmpi` has one channel")?;
+    let is_first_channel = (instruction.exec_size, instruction.channel_offset) == (1, 0);
+    rule(opcode != Jmpi || is_first_channel, "`jmpi` has one channel, the first")?;
+    let is_aligned = |place: Place, bytes| place.general_address().is_some_and(|address| address.is_multiple_of(bytes));
+    let holds_target = |source: &RegisterSource| {
+        is_aligned(source.place, 4) && (source.ty == Type::D || source.ty == Type::UD && opcode != Jmpi)
+    };
+    rule(subject.register_sources().all(holds_target), "a target in a register is a dword of a general register")?;
+    let Destination { place, ty, .. } = instruction.destination;
+    let holds_return = is_aligned(place, 8) && matches!(ty, Type::D | Type::UD);
+    rule(!matches!(opcode, Call | Calla) || holds_return, "a call writes two dwords to a qword of a general register")?;
     let Detail::Targets(Targets { jip, uip }) = instruction.detail else { return Ok(()) };
     rule(jip % 8 == 0 && uip % 8 == 0, "a target is a multiple of 8 bytes")?;
     match opcode {

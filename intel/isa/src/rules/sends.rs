@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use cruller_program::Chip;
 use cruller_program::Generation::{Gen7, Gen8, Gen9};
 
 use super::{Subject, Verdict, Violation, rule};
@@ -10,6 +11,9 @@ use crate::{Descriptor, Detail, Options, Place, REGISTER_COUNT, Register, SendDe
 
 /// The first register that a send may read when it ends the thread: a new thread may already be given the lower ones.
 const FIRST_FINAL_REGISTER: usize = 112;
+
+/// The bits of a descriptor from this one up give the precision of the payload and of the response.
+const FIRST_FORMAT_BIT: u32 = 29;
 
 /// The longest response.
 const MAX_RESPONSE: u8 = 16;
@@ -21,13 +25,20 @@ pub fn check(subject: &Subject) -> Verdict {
     // Where a register holds a descriptor, the least that it could say is checked.
     let (first_length, response_length) = constant(descriptor).map_or((1, 0), Message::lengths_in);
     let second_length = constant(extended).map_or(0, SendDetail::second_length);
+    let controls = Options::NO_DEPENDENCY_CHECK | Options::NO_DEPENDENCY_CLEAR | Options::ACCUMULATOR_WRITE;
+    rule(!instruction.options.intersects(controls), "a send has no dependency control and writes no accumulator")?;
+    let has_formats = subject.generation >= Gen8 && subject.chip != Chip::Bdw;
+    let has_format_bits = constant(descriptor).is_some_and(|bits| bits >> FIRST_FORMAT_BIT != 0);
+    rule(has_formats || !has_format_bits, "before Cherryview a descriptor has 29 bits")?;
     rule(first_length > 0, "a message has at least one register")?;
     rule(response_length <= MAX_RESPONSE, "a response has at most 16 registers")?;
     let mut payloads = subject.register_sources().map(|source| source.place);
     let first = registers(payloads.next(), first_length)?;
     let second = registers(payloads.next(), second_length)?;
-    let response =
-        if subject.writes_null() { 0..0 } else { registers(Some(instruction.destination.place), response_length)? };
+    let response = match instruction.destination.place {
+        Place::NULL => 0..0,
+        place => registers(Some(place), response_length.max(1))?,
+    };
     rule(!overlap(&first, &second), "the two payloads of a send do not overlap")?;
     let is_hazard = subject.generation >= Gen8 && response.end == REGISTER_COUNT && overlap(&first, &response);
     rule(!is_hazard, "a response that overlaps the payload does not reach r127")?;

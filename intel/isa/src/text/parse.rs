@@ -321,8 +321,7 @@ fn parse_immediate(word: &str) -> Option<Immediate> {
 
 fn parse_descriptor(word: &str) -> Option<Descriptor> {
     match word.strip_prefix("a0.") {
-        // The text counts the words of the address register.
-        Some(word) => word.parse::<u8>().ok().filter(|word| word % 2 == 0).map(|word| Descriptor::Address(word / 2)),
+        Some(element) => element.parse().ok().map(Descriptor::Address),
         None => parse_integer(word)?.try_into().ok().map(Descriptor::Immediate),
     }
 }

@@ -198,12 +198,12 @@ impl Printed<'_> {
         let end = if self.instruction.has(Options::END_OF_THREAD) { END_OF_THREAD_BIT } else { 0 };
         let extended = match extended {
             Descriptor::Immediate(bits) => format!("0x{:X}", bits | end | function as u32),
-            Descriptor::Address(element) if function == message::SharedFunction::Null => format!("a0.{}", element * 2),
-            Descriptor::Address(element) => format!("a0.{}|0x{:X}", element * 2, function as u32),
+            Descriptor::Address(element) if function == message::SharedFunction::Null => format!("a0.{element}"),
+            Descriptor::Address(element) => format!("a0.{element}|0x{:X}", function as u32),
         };
         match descriptor {
             Descriptor::Immediate(bits) => format!("{extended} 0x{bits:08X}"),
-            Descriptor::Address(element) => format!("{extended} a0.{}", element * 2),
+            Descriptor::Address(element) => format!("{extended} a0.{element}"),
         }
     }
 
