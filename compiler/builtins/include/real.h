@@ -17,9 +17,11 @@
 #define EITHER(for_float, for_double) ((T)(for_float))
 #endif
 
+HELPER bool uses_math_unit(void) { return BITS(T) == 32 && __cruller_has_math_unit(); }
+
 // Whether the build options let the functions that they name be inexact, and whether hardware estimates then serve.
 HELPER bool is_relaxed(void) { return BITS(T) == 32 && __cruller_relaxed_math(); }
-HELPER bool estimates_suffice(void) { return is_relaxed() && __cruller_has_math_unit(); }
+HELPER bool estimates_suffice(void) { return is_relaxed() && uses_math_unit(); }
 
 HELPER U bits_of(T x) { return AS(U, x); }
 HELPER T from_bits(U bits) { return AS(T, bits); }
@@ -36,11 +38,14 @@ HELPER T at_least(T x, T limit) { return pick(limit > x, limit, x); }
 HELPER T between(T x, T low, T high) { return at_most(at_least(x, low), high); }
 
 HELPER T magnitude(T x) { return __builtin_elementwise_abs(x); }
-HELPER T root(T x) { return __builtin_elementwise_sqrt(x); }
 HELPER T nearest_integer(T x) { return __builtin_elementwise_roundeven(x); }
 HELPER T with_sign_of(T x, T sign) { return __builtin_elementwise_copysign(x, sign); }
 HELPER bool is_negative(T x) { return AS(S, x) < 0; }
 HELPER bool is_finite(T x) { return magnitude(x) < T_INFINITY; }
+
+// Correctly rounded where that is as fast. With a math unit it is not, so in float these may be off by two ulp.
+HELPER T root(T x) { return uses_math_unit() ? __cruller_approximate_sqrt(x) : __builtin_elementwise_sqrt(x); }
+HELPER T quotient(T a, T b) { return uses_math_unit() ? __cruller_approximate_fdiv(a, b) : a / b; }
 
 // Negates x if the top bit of `signs` is set.
 HELPER T flip_sign(T x, U signs) { return from_bits(bits_of(x) ^ (signs & SIGN_BIT)); }

@@ -16,7 +16,7 @@ BUILTIN T step(T edge, T x) { return pick(x < edge, 0, 1); }
 BUILTIN T sign(T x) { return pick(x != x, 0, with_sign_of(pick(x == 0, 0, 1), x)); }
 
 BUILTIN T smoothstep(T low, T high, T x) {
-    T t = clamp((x - low) / (high - low), (T)0, (T)1);
+    T t = clamp(quotient(x - low, high - low), (T)0, (T)1);
     return t * t * muladd(t, -2, 3);
 }
 

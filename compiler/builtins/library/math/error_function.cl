@@ -12,7 +12,7 @@ BUILTIN T erf(T x) {
 // erfc a is e^(-a^2) times a function that is smooth in a / (a + 2).
 BUILTIN T erfc(T x) {
     T a = at_most(magnitude(x), EITHER(10.1, 27.3));
-    T inverse = 1 / (a + 2), q = a * inverse;
+    T inverse = quotient(1, a + 2), q = a * inverse;
     T smooth = muladd(q, POLYNOMIAL(SCALED_ERFC, q - 0.5f), 2) * inverse;
 
     Whole n = nearest_whole_product(a * a, -LOG2_E[0]);

@@ -1,15 +1,22 @@
 // Exponential and hyperbolic functions.
 // Built for each T of: float double
 #include "exponential.h"
+#include "pair.h"
 
 // A little above the logarithm of the greatest number.
 #define LN_OVERFLOW EITHER(88.75, 709.8)
 
-BUILTIN T exp2(T x) { return estimates_suffice() ? __cruller_estimate_exp2(x) : full_exp2(x); }
+// Gen's exp2 is within the bound: Intel's own driver uses it as it is.
+BUILTIN T exp2(T x) { return uses_math_unit() ? __cruller_estimate_exp2(x) : full_exp2(x); }
 
 BUILTIN T exp(T x) {
     if (estimates_suffice()) return __cruller_estimate_exp2(x * LOG2_E[0]);
-    Reduced a = reduce_by_ln2(between(x, -EXP2_LIMIT * (T)M_LN2, LN_OVERFLOW));
+    x = between(x, -EXP2_LIMIT * (T)M_LN2, LN_OVERFLOW);
+    if (uses_math_unit()) {
+        Pair exponent = exact_product(x, LOG2_E[0]);
+        return __cruller_estimate_exp2(exponent.high) * muladd(muladd(x, LOG2_E[1], exponent.low), (T)M_LN2, 1);
+    }
+    Reduced a = reduce_by_ln2(x);
     return scale(SERIES(EXP, a.rest), a.n);
 }
 
@@ -36,7 +43,7 @@ BUILTIN T cosh(T x) { return hyperbolic(x, false); }
 
 BUILTIN T tanh(T x) {
     T t = half_of_expm1(2 * at_most(magnitude(x), FRACTION));
-    return with_sign_of(t / (t + 1), x);
+    return with_sign_of(quotient(t, t + 1), x);
 }
 
 UNARY(exp)

@@ -30,7 +30,7 @@ HELPER Scaled stirling(T a) {
     Pair logarithm = precise_log2(a), less = ordered_sum(logarithm.high, -LOG2_E[0]);
     less.low += logarithm.low - LOG2_E[1];
     Whole n = nearest_whole_product(a - 0.5f, less.high);
-    T r = muladd(a - 0.5f, less.low, residual(a - 0.5f, less.high, -n.value)), u = 1 / a;
+    T r = muladd(a - 0.5f, less.low, residual(a - 0.5f, less.high, -n.value)), u = quotient(1, a);
     T root_of_two_pi_over_e = (T)1.5203469010662808056;
     return (Scaled){SERIES(EXP2, r) * root_of_two_pi_over_e * SERIES(STIRLING, u), n};
 }
@@ -42,12 +42,12 @@ BUILTIN T tgamma(T x) {
     Scaled gamma;
     if (a < LARGE) {
         Recurrence small = descend(a <= 0.5f ? x : a);
-        gamma = (Scaled){small.product / ((1 + small.excess) * pick(a <= 0.5f, x, 1)), nearest_whole(0)};
+        gamma = (Scaled){quotient(small.product, (1 + small.excess) * pick(a <= 0.5f, x, 1)), nearest_whole(0)};
     } else {
         gamma = stirling(a);
     }
     if (x < -0.5f) {
-        T reflected = PI[0] / (a * sinpi(x) * gamma.factor);
+        T reflected = quotient(PI[0], a * sinpi(x) * gamma.factor);
         gamma = (Scaled){pick(is_pole(x), T_NAN, reflected), nearest_whole(-gamma.n.value)};
     }
     return scale(gamma.factor, gamma.n);
@@ -55,9 +55,9 @@ BUILTIN T tgamma(T x) {
 
 // The specification sets no bound. This is within a few ulp for positive x, but not near the zeros below -2.
 BUILTIN T lgamma_r(T x, private int *sign) {
-    T a = magnitude(x), u = 1 / a, logarithm = log(a);
+    T a = magnitude(x), u = quotient(1, a), logarithm = log(a);
     Recurrence small = descend(a);
-    T near = (small.product - 1 - small.excess) / (1 + small.excess);
+    T near = quotient(small.product - 1 - small.excess, 1 + small.excess);
     T result = log1p(pick(a < LARGE, near, u * POLYNOMIAL(STIRLING, u)));
     T half_log_of_two_pi_over_e = (T)0.41893853320467274178;
     result +=

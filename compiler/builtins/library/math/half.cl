@@ -37,7 +37,7 @@ BUILTIN float frexp(float, private int *), ldexp(float, int), logb(float);
 BUILTIN int ilogb(float);
 
 BUILTIN half lgamma_r(half x, private int *sign) { return lgamma_r((float)x, sign); }
-BUILTIN half remquo(half x, half y, private int *quotient) { return remquo((float)x, (float)y, quotient); }
+BUILTIN half remquo(half x, half y, private int *low) { return remquo((float)x, (float)y, low); }
 
 BUILTIN half sincos(half x, private half *cosine) {
     float wide, sine = sincos((float)x, &wide);

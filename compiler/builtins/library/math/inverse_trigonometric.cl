@@ -31,14 +31,14 @@ BUILTIN T acos(T x) {
 }
 
 BUILTIN T atan(T x) {
-    T a = magnitude(x), t = at_most(a, 1 / a), angle = ODD_SERIES(ATAN, t);
+    T a = magnitude(x), t = at_most(a, quotient(1, a)), angle = ODD_SERIES(ATAN, t);
     return with_sign_of(pick(a > 1, PI[0] / 2 - angle, angle), x);
 }
 
 BUILTIN T atan2(T y, T x) {
     T across = magnitude(x), up = magnitude(y);
     bool steep = up > across;
-    T t = pick(steep, across, up) / pick(steep, up, across);
+    T t = quotient(pick(steep, across, up), pick(steep, up, across));
     t = pick(up == across, pick(up == 0, 0, 1), t); // Two zeros or two infinities have no quotient.
     T angle = ODD_SERIES(ATAN, t);
     angle = pick(steep, PI[0] / 2 - angle, angle);

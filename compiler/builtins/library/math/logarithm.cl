@@ -15,7 +15,7 @@ BUILTIN T log10(T x) {
 }
 
 BUILTIN T log1p(T x) {
-    T sum = 1 + x, lost = (x - (sum - 1)) / sum;
+    T sum = 1 + x, lost = quotient(x - (sum - 1), sum);
     Octaves a = octaves_of(sum);
     T small = muladd(a.exponent, SHORT_LN2[1], log_tail(a.fraction) + lost);
     T result = muladd(a.exponent, SHORT_LN2[0], a.fraction + small);
@@ -30,7 +30,7 @@ HELPER T inverse_hyperbolic(T x, T near) {
 
 BUILTIN T asinh(T x) {
     T a = magnitude(x);
-    return with_sign_of(inverse_hyperbolic(a, a + a * a / (1 + root(muladd(a, a, 1)))), x);
+    return with_sign_of(inverse_hyperbolic(a, a + quotient(a * a, 1 + root(muladd(a, a, 1)))), x);
 }
 
 BUILTIN T acosh(T x) {
@@ -40,7 +40,7 @@ BUILTIN T acosh(T x) {
 
 BUILTIN T atanh(T x) {
     T a = magnitude(x);
-    return with_sign_of(0.5f * log1p(2 * a / (1 - a)), x);
+    return with_sign_of(0.5f * log1p(quotient(2 * a, 1 - a)), x);
 }
 
 UNARY(log)

@@ -43,7 +43,7 @@ HELPER T full_log2(T x) {
 // log2(1 + f), with so many more bits than T has that a multiple as large as T's exponents is still accurate.
 // The low part may be a hundredth of the high one.
 HELPER Pair precise_log2_of_mantissa(T f) {
-    T inverse = 1 / (2 + f), s = f * inverse;
+    T inverse = quotient(1, 2 + f), s = f * inverse;
     T s_low = residual(-s, f, muladd(s, -2, f)) * inverse;
 
     T unit = 2 * LOG2_E[0];

@@ -51,13 +51,13 @@ HELPER Pair pair_of(int n) { return ordered_sum((T)(n & ~0xff), (T)(n & 0xff)); 
 
 BUILTIN T pown(T x, int n) {
     Pair y = pair_of(n);
-    T power = BITS(T) == 32 ? extended_power(x, y.high, y.low / y.high) : positive_power(magnitude(x), n);
+    T power = BITS(T) == 32 ? extended_power(x, y.high, quotient(y.low, y.high)) : positive_power(magnitude(x), n);
     return pick(n == 2, x * x, pick(n == 0, 1, odd_keeps_sign(power, x, n)));
 }
 
 BUILTIN T rootn(T x, int n) {
     Pair whole = pair_of(n);
-    T y = 1 / whole.high, excess = muladd(-y, whole.low, residual(-y, whole.high, 1));
+    T y = quotient(1, whole.high), excess = muladd(-y, whole.low, residual(-y, whole.high, 1));
     return pick((n == 0) | ((x < 0) & !(n & 1)), T_NAN, odd_keeps_sign(extended_power(x, y, excess), x, n));
 }
 

@@ -24,7 +24,10 @@ BUILTIN T sincos(T x, private T *cosine) {
 
 BUILTIN T tan(T x) {
     T cosine, sine = sincos(x, &cosine);
-    return sine / cosine;
+    if (!uses_math_unit()) return sine / cosine;
+    // The bound leaves no room for an approximate quotient, so it is corrected once.
+    T inverse = __cruller_estimate_recip(cosine), t = sine * inverse;
+    return with_sign_of(muladd(residual(-t, cosine, sine), inverse, t), t);
 }
 
 // Takes whole turns from an angle in half turns, exactly. That leaves at most 1 in magnitude.
@@ -38,7 +41,7 @@ BUILTIN T sinpi(T x) {
 BUILTIN T cospi(T x) { return wide_sine((0.5f - magnitude(within_turn(x))) * PI[0]); }
 
 // The signs of the zeros give those that the specification asks of the tangent's zeros and poles.
-BUILTIN T tanpi(T x) { return sinpi(x) / cospi(x); }
+BUILTIN T tanpi(T x) { return quotient(sinpi(x), cospi(x)); }
 
 UNARY(sin)
 UNARY(cos)
