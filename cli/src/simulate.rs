@@ -9,9 +9,9 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use cruller_intel_simulator::{Injections, Settings};
+use cruller_intel_simulator::{Injections, Settings, Trace};
 use cruller_program::Chip;
-use strum::IntoEnumIterator;
+use strum::{IntoEnumIterator, VariantNames};
 
 const LIBRARY: &str = "libcruller_simulator.so";
 
@@ -26,9 +26,10 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
 
-    /// Print each command and instruction to standard error as it runs
-    #[arg(long)]
-    trace: bool,
+    /// Print each command, or each instruction too, to standard error as it runs
+    #[arg(long, value_name = "WHAT", value_parser = traces(), num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "instructions")]
+    trace: Option<Trace>,
 
     /// Run a batch only when the driver waits for it
     #[arg(long, help_heading = "Testing a driver")]
@@ -53,6 +54,10 @@ pub struct Arguments {
 
 fn chips() -> impl TypedValueParser<Value = Chip> {
     PossibleValuesParser::new(Chip::iter().map(<&str>::from)).try_map(|name| name.parse::<Chip>())
+}
+
+fn traces() -> impl TypedValueParser<Value = Trace> {
+    PossibleValuesParser::new(Trace::VARIANTS).try_map(|name| name.parse::<Trace>())
 }
 
 /// Becomes the command, so that its signals and its exit status are the caller's to see.

@@ -18,6 +18,6 @@ mod timing;
 
 pub use fault::{Cause, Fault};
 pub use memory::Memory;
-pub use settings::{Injections, Settings};
+pub use settings::{Injections, Settings, Trace};
 pub use streamer::Streamer;
 pub use timing::{Bounds, CLOCK_HERTZ, Statistics};

@@ -13,8 +13,8 @@ pub struct Settings {
     pub chip: Chip,
     /// The file to which each launch appends its [`crate::Statistics`].
     pub stats: Option<PathBuf>,
-    /// Commands and instructions are printed as they run.
-    pub trace: bool,
+    /// What is printed as it runs.
+    pub trace: Option<Trace>,
     /// A batch runs only when something waits for it, which shows up a driver that forgets to.
     pub lazy: bool,
     /// What goes wrong on purpose.
@@ -27,8 +27,18 @@ impl Settings {
 
     /// A chip that works, and reports nothing.
     pub fn new(chip: Chip) -> Self {
-        Self { chip, stats: None, trace: false, lazy: false, inject: Injections::default() }
+        Self { chip, stats: None, trace: None, lazy: false, inject: Injections::default() }
     }
+}
+
+/// How much is printed to standard error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Trace {
+    /// Each command, and the interface descriptor of each launch.
+    Commands,
+    /// Each instruction too, and the surfaces that they use. Groups run one after another.
+    Instructions,
 }
 
 /// Failures for a driver to cope with. Each open file of the device counts for itself, from one.

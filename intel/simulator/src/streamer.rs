@@ -15,7 +15,7 @@ use cruller_program::Generation;
 
 use crate::fault::{aligned, require};
 use crate::launch::{Bases, Launch, Payload};
-use crate::{CLOCK_HERTZ, Cause, Fault, Memory, Statistics};
+use crate::{CLOCK_HERTZ, Cause, Fault, Memory, Statistics, Trace};
 
 /// A batch with more commands than this is taken to loop for ever.
 const MOST_COMMANDS: usize = 1 << 24;
@@ -23,8 +23,8 @@ const MOST_COMMANDS: usize = 1 << 24;
 /// The render ring as one context sees it. Its state lasts from batch to batch.
 pub struct Streamer {
     model: &'static Model,
-    /// Commands and instructions are printed to standard error as they run, and groups run in order.
-    pub trace: bool,
+    /// What is printed as it runs.
+    pub trace: Option<Trace>,
     /// On how many of the host's threads the groups of a launch run.
     pub workers: NonZeroUsize,
     /// The time in cycles, from which timestamps come.
@@ -50,7 +50,7 @@ impl Streamer {
     pub fn new(model: &'static Model) -> Self {
         Self {
             model,
-            trace: false,
+            trace: None,
             workers: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             clock: 0,
             pipeline: Pipeline::ThreeD,
@@ -101,7 +101,7 @@ impl Streamer {
     fn step<'a>(&mut self, memory: &'a Memory, address: u64) -> Result<(usize, Next<'a>), Cause> {
         let dwords = memory.read_many(address, Command::dwords(self.generation(), memory.read(address)?)?)?;
         let command = Command::unpack(self.generation(), &dwords)?;
-        if self.trace && !matches!(command, Command::MiNoop(_)) {
+        if self.trace.is_some() && !matches!(command, Command::MiNoop(_)) {
             eprintln!("{address:#x}: {command:x?}");
         }
         let next = match command {
@@ -222,6 +222,9 @@ impl Streamer {
             return Err(Cause::Illegal(format!("interface descriptor {} is not loaded", walker.descriptor)));
         };
         let descriptor = InterfaceDescriptor::unpack(self.generation(), descriptor)?;
+        if self.trace.is_some() {
+            eprintln!("{descriptor:x?}");
+        }
         let payload = if walker.indirect_length > 0 {
             let address = self.bases.indirect + u64::from(walker.indirect_offset);
             Payload::Indirect(memory.read_many(address, walker.indirect_length as usize / 4)?.into_vec())
@@ -237,7 +240,7 @@ impl Streamer {
             walker,
             payload,
             has_local_memory: self.has_local_memory()?,
-            trace: self.trace,
+            trace: self.trace == Some(Trace::Instructions),
         };
         launch.check()?;
         Ok(launch)

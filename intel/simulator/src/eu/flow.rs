@@ -163,6 +163,11 @@ impl Flow {
             }
             Opcode::While | Opcode::Brd => self.lead(taken, jump, next),
             Opcode::Goto if branch.rejoin < next => self.lead(taken, branch.rejoin, next),
+            // Going forwards it is like `if`: the channels that fail the predicate are those that leave.
+            Opcode::Goto => {
+                let present = if whole { u32::MAX } else { enable.channels << enable.offset };
+                self.leave(self.active & present & !taken, branch.rejoin, jump, next)
+            }
             Opcode::Call | Opcode::Calla => {
                 if taken != 0 {
                     registers.write(branch.link, [branch.origin + next, self.called]);
