@@ -6,7 +6,7 @@ use cruller_program::cpu::Image;
 use smallvec::SmallVec;
 
 use super::memory::little_endian;
-use super::{Fault, Launch, Memory, points};
+use super::{Fault, Launch, Memory, Step, points};
 use crate::{
     Block, Effect, Function, InstData, Leaf, Node, Op, SecondaryMap, Space, System, Type, Value, eval, sign_extend,
     truncate,
@@ -15,13 +15,20 @@ use crate::{
 /// What undefined values and fresh memory hold. It is not zero, so that code which relies on them goes wrong.
 const GARBAGE: u64 = 0xa5a5_a5a5_a5a5_a5a5;
 
-pub(super) fn run(function: &Function, launch: &Launch, memory: &mut Memory, id: [u64; 3]) -> Result<(), Fault> {
+pub(super) fn run(
+    function: &Function,
+    launch: &Launch,
+    memory: &mut Memory,
+    id: [u64; 3],
+    observer: &mut dyn FnMut(Step),
+) -> Result<(), Fault> {
     let size = std::array::from_fn(|d| launch.local_size[d].min(launch.global_size[d] - id[d] * launch.local_size[d]));
     let items: Vec<usize> = (0..points(size).count()).collect();
     let layout = function.layout(Space::Local);
     let fresh = |size: u64| vec![GARBAGE as u8; size as usize];
     let local = memory.allocate_in(Space::Local, fresh(layout.size + launch.local_arguments_size));
-    let mut group = Group { function, launch, memory, values: SecondaryMap::with_default(vec![0; items.len()]) };
+    let mut group =
+        Group { function, launch, memory, id, observer, values: SecondaryMap::with_default(vec![0; items.len()]) };
     for (value, leaf) in function.used_leaves() {
         for (item, local_id) in points(size).enumerate() {
             let bits = match leaf {
@@ -44,6 +51,7 @@ pub(super) fn run(function: &Function, launch: &Launch, memory: &mut Memory, id:
             };
             group.set(value, item, bits);
         }
+        group.show(&[value], &items);
     }
     let outcome = group.block(&function.body, &items);
     memory.free_from(local);
@@ -78,6 +86,8 @@ struct Group<'a> {
     function: &'a Function,
     launch: &'a Launch,
     memory: &'a mut Memory,
+    id: [u64; 3],
+    observer: &'a mut dyn FnMut(Step),
     /// The bits of each value, by linear local id.
     values: SecondaryMap<Value, Vec<u64>>,
 }
@@ -85,6 +95,12 @@ struct Group<'a> {
 impl Group<'_> {
     fn set(&mut self, value: Value, item: usize, bits: u64) {
         self.values[value][item] = truncate(bits, self.function.bits(value));
+    }
+
+    fn show(&mut self, values: &[Value], items: &[usize]) {
+        for &value in values {
+            (self.observer)(Step { value, group: self.id, items, bits: &self.values[value] });
+        }
     }
 
     /// Copies all sources at once, since a target may be a source too.
@@ -117,6 +133,7 @@ impl Group<'_> {
                     self.copy(&node.parameters, &node.initial, items);
                     let mut running = items.to_vec();
                     while !running.is_empty() {
+                        self.show(&node.parameters, &running);
                         self.block(&node.body, &running)?;
                         let [staying, leaving] = self.split(node.repeat, &running);
                         self.copy(&node.results, &node.exits, &leaving);
@@ -125,6 +142,7 @@ impl Group<'_> {
                     }
                 }
             }
+            self.show(node.results(self.function), items);
         }
         Ok(())
     }

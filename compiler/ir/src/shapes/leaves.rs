@@ -22,6 +22,8 @@ pub(super) fn shape(function: &Function, facts: &Facts, tile: Tile, value: Value
             Some(ArgumentFact::Buffer { aligned: true, .. }) => {
                 Shape { base: LowBits::new(0, BUFFER_ALIGNMENT.ilog2()), ..uniform }
             }
+            // The offset is the same everywhere, but each group has memory of its own there.
+            _ if function.ty(value).space() == Some(Space::Local) => Shape::uniform(Scope::Group, bits),
             _ => uniform,
         },
         Leaf::Slot(slot) => {

@@ -82,8 +82,8 @@ impl<'t> Parser<'t> {
         self.function.name = self.word("a name")?;
         self.function.pointer_bits =
             self.word("32 or 64").ok().filter(|bits| [32, 64].contains(bits)).ok_or("32 or 64")?;
-        while let Some((_, line)) = self.lines.pop_front_if(|(_, line)| line.starts_with("file ")) {
-            self.function.files.push(line["file ".len()..].trim_matches('"').into());
+        while let Some((_, line)) = self.lines.pop_front_if(|(_, line)| line.starts_with("file \"")) {
+            self.function.files.push(line["file \"".len()..].strip_suffix('"').ok_or("a quoted name")?.into());
         }
         self.advance()?;
         while self.accept(&self.function.slots.next_key().to_string()) {

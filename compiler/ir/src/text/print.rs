@@ -16,7 +16,7 @@ impl Display for Function {
     fn fmt(&self, out: &mut Formatter) -> Result {
         writeln!(out, "kernel {} {}", self.name, self.pointer_bits)?;
         if !out.alternate() {
-            self.files.iter().try_for_each(|file| writeln!(out, "file {file:?}"))?;
+            self.files.iter().try_for_each(|file| writeln!(out, "file \"{file}\""))?;
         }
         for (slot, data) in &self.slots {
             write!(out, "{slot} {} {} align {}", data.space, data.size, data.align)?;
