@@ -134,6 +134,10 @@ impl Batch {
         )
     }
 
+    pub fn uses(&self, object: &Object) -> bool {
+        self.uses.contains_key(&object.handle)
+    }
+
     /// Makes an object resident while the batch runs.
     pub fn keep(&mut self, object: &Arc<Object>, written: bool) {
         let new = || Use { object: object.clone(), written, relocations: Vec::new() };

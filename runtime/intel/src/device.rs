@@ -81,7 +81,7 @@ impl Device for GenDevice {
     fn import(&self, dma_buf: BorrowedFd, size: usize) -> Result<Arc<dyn Memory>> {
         let object = Object::import(&self.gpu, dma_buf).map_err(|_| Error::InvalidProperty)?;
         ensure(size <= object.size, Error::InvalidBufferSize)?;
-        Ok(Arc::new(GenMemory { object, offset: 0, storage: None }))
+        Ok(Arc::new(GenMemory::at(object, 0)))
     }
 
     fn load(&self, signature: &Signature, code: &Code) -> Result<Arc<dyn Executable>> {

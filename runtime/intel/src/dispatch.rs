@@ -109,6 +109,7 @@ impl<'a> Dispatch<'a> {
     /// Writes the state of a slice, for which the batch has room.
     pub fn prepare(&self, batch: &mut Batch, slice: &Slice) -> Walk {
         let interface = &self.kernel.interface;
+        self.relocate_program_data(batch);
         if interface.stateless {
             self.keep_all(batch);
         }
@@ -166,6 +167,15 @@ impl<'a> Dispatch<'a> {
             [intel::Memory::ProgramData, intel::Memory::PrintBuffer, intel::Memory::Constants, intel::Memory::Private];
         for Buffer { start, .. } in implicit.into_iter().filter_map(|memory| self.buffer(memory)) {
             batch.keep(&start.object, start.written);
+        }
+    }
+
+    fn relocate_program_data(&self, batch: &mut Batch) {
+        let Some(data) = self.launch.program_data.map(|data| GenMemory::of(&**data)) else { return };
+        if !batch.uses(&data.object) {
+            for &(offset, target) in data.pointers.get().into_iter().flatten() {
+                batch.relocate(&data.object, offset, &Pointer::to(&data.object, false), target);
+            }
         }
     }
 

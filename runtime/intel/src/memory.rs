@@ -4,7 +4,7 @@ use std::any::Any;
 use std::io;
 use std::ops::Range;
 use std::os::fd::OwnedFd;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cruller_program::ImageKind;
 use cruller_runtime::device::{Allocation, HostPointer, Memory, Pitches, Place, Source, Start, Transfer};
@@ -24,24 +24,35 @@ pub struct GenMemory {
     pub offset: usize,
     /// How an image with memory of its own lies there.
     pub storage: Option<Storage>,
+    /// Where the kernel places objects: the offset of each pointer that the memory holds into itself, and of its target.
+    pub pointers: OnceLock<Vec<(usize, u32)>>,
 }
 
 impl GenMemory {
     pub fn new(gpu: &Arc<Gpu>, request: &Allocation) -> io::Result<Self> {
         if let Some(layout) = request.image.filter(|layout| layout.kind != ImageKind::Buffer) {
             let storage = Storage::new(gpu.generation, layout);
-            return Ok(Self { object: Object::new(gpu, storage.size())?, offset: 0, storage: Some(storage) });
+            return Ok(Self { storage: Some(storage), ..Self::at(Object::new(gpu, storage.size())?, 0) });
         }
-        // The GPU writes whole cache lines back, so it must not share one with the application's other data.
-        let fills_lines =
-            |host: &HostPointer| host.address().is_multiple_of(CACHE_LINE) && request.size.is_multiple_of(CACHE_LINE);
-        if let Some(host) = request.host.filter(fills_lines)
-            && let Ok(object) = Object::borrowing(gpu, host, request.size)
-        {
-            return Ok(Self { object, offset: host.address() % PAGE, storage: None });
+        let borrow = |host: HostPointer| {
+            let object = Object::borrowing(gpu, host, request.size, request.shared)?;
+            Ok(Self::at(object, host.address() % PAGE))
+        };
+        let create = || Ok(Self::at(Object::create(gpu, request.size, request.shared)?, 0));
+        match request.host {
+            // Another device of the context has made this shared memory.
+            Some(host) if request.shared => borrow(host),
+            // The GPU writes whole cache lines back, so it must not share one with the application's other data.
+            Some(host) if (host.address() | request.size).is_multiple_of(CACHE_LINE) => {
+                borrow(host).or_else(|_| create())
+            }
+            _ => create(),
         }
-        let object = if request.shared { Object::shared(gpu, request.size) } else { Object::new(gpu, request.size) }?;
-        Ok(Self { object, offset: 0, storage: None })
+    }
+
+    /// A buffer that starts at an offset in an object.
+    pub fn at(object: Arc<Object>, offset: usize) -> Self {
+        Self { object, offset, storage: None, pointers: OnceLock::new() }
     }
 
     /// The driver's own type behind the trait.
@@ -63,6 +74,17 @@ impl Memory for GenMemory {
     fn host(&self) -> Option<HostPointer> {
         // SAFETY: the mapping lives as long as the memory.
         self.storage.is_none().then(|| unsafe { HostPointer::new(self.object.pointer(self.offset..self.offset)) })
+    }
+
+    fn note_pointers(&self, offsets: &[u64]) {
+        let target = |&offset: &u64| {
+            let mut pointer = [0; 4];
+            self.object.read(offset as usize, &mut pointer);
+            (offset as usize, u32::from_le_bytes(pointer).wrapping_sub(NOMINAL_ADDRESS as u32))
+        };
+        if self.object.address().is_none() {
+            self.pointers.get_or_init(|| offsets.iter().map(target).collect());
+        }
     }
 
     fn export(&self) -> Result<OwnedFd> {

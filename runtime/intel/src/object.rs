@@ -55,17 +55,30 @@ impl Object {
         Self { gpu: gpu.clone(), handle, size, host: Host::Unmapped, place: Place::Relocated }
     }
 
-    fn create(gpu: &Arc<Gpu>, size: usize) -> io::Result<Self> {
+    /// An object of zeros, which if `shared` has one address for the GPU and for the process.
+    pub fn create(gpu: &Arc<Gpu>, size: usize, shared: bool) -> io::Result<Arc<Self>> {
         let size = size.checked_next_multiple_of(PAGE).ok_or(io::ErrorKind::OutOfMemory)?;
         let handle = gpu.node.request(i915::GemCreate { size: size as u64, ..Default::default() })?.handle;
         let mut object = Self::adopt(gpu, handle, size);
-        let mapping = gpu.node.request(i915::GemMmap { handle, size: size as u64, ..Default::default() })?;
-        object.host = Host::Mapped(mapping.addr_ptr as usize);
-        Ok(object)
+        object.map()?;
+        object.choose_place(shared)?;
+        Ok(Arc::new(object))
     }
 
-    fn choose_place(&mut self) -> io::Result<()> {
-        if let Some(addresses) = &self.gpu.addresses {
+    fn map(&mut self) -> io::Result<()> {
+        let request = i915::GemMmap { handle: self.handle, size: self.size as u64, ..Default::default() };
+        self.host = Host::Mapped(self.gpu.node.request(request)?.addr_ptr as usize);
+        Ok(())
+    }
+
+    /// Gives the object its address on the GPU: the one that it has in the process, if it is `shared`.
+    fn choose_place(&mut self, shared: bool) -> io::Result<()> {
+        if shared {
+            if !self.gpu.spans_host_addresses() || (self.start() as u64) < DRIVER_ADDRESSES.end {
+                return Err(io::ErrorKind::AddrNotAvailable.into());
+            }
+            self.place = Place::Shared;
+        } else if let Some(addresses) = &self.gpu.addresses {
             let range = lock(addresses).allocate_range(self.size as u64).map_err(|_| io::ErrorKind::OutOfMemory)?;
             self.place = Place::Chosen(range.start);
         }
@@ -74,9 +87,7 @@ impl Object {
 
     /// An object of zeros.
     pub fn new(gpu: &Arc<Gpu>, size: usize) -> io::Result<Arc<Self>> {
-        let mut object = Self::create(gpu, size)?;
-        object.choose_place()?;
-        Ok(Arc::new(object))
+        Self::create(gpu, size, false)
     }
 
     /// An object that starts with these bytes, and has at least `padding` zeros after them.
@@ -84,18 +95,8 @@ impl Object {
         Self::new(gpu, bytes.len() + padding).inspect(|object| object.write(0, bytes))
     }
 
-    /// An object with one address for the GPU and for the process.
-    pub fn shared(gpu: &Arc<Gpu>, size: usize) -> io::Result<Arc<Self>> {
-        let mut object = Self::create(gpu, size)?;
-        if !gpu.spans_host_addresses() || (object.start() as u64) < DRIVER_ADDRESSES.end {
-            return Err(io::ErrorKind::AddrNotAvailable.into());
-        }
-        object.place = Place::Shared;
-        Ok(Arc::new(object))
-    }
-
     /// An object of the application's pages around `size` bytes. They start `host.address() % PAGE` bytes into it.
-    pub fn borrowing(gpu: &Arc<Gpu>, host: HostPointer, size: usize) -> io::Result<Arc<Self>> {
+    pub fn borrowing(gpu: &Arc<Gpu>, host: HostPointer, size: usize, shared: bool) -> io::Result<Arc<Self>> {
         let start = host.address() / PAGE * PAGE;
         let size = (host.address() + size).next_multiple_of(PAGE) - start;
         let request = i915::GemUserptr { user_ptr: start as u64, user_size: size as u64, ..Default::default() };
@@ -105,7 +106,7 @@ impl Object {
         // This makes the kernel find the pages now. It would otherwise refuse read-only ones only in the first batch.
         let domain = i915::GemSetDomain { handle: object.handle, read_domains: i915::domain::CPU, write_domain: 0 };
         gpu.node.request(domain)?;
-        object.choose_place()?;
+        object.choose_place(shared)?;
         Ok(Arc::new(object))
     }
 
@@ -124,7 +125,8 @@ impl Object {
                 Some(None) => drop(known),
                 None => {
                     let mut object = Self::adopt(gpu, handle, size);
-                    let prepared = object.map_dma_buf(dma_buf).and_then(|()| object.choose_place());
+                    let prepared =
+                        object.map().or_else(|_| object.map_dma_buf(dma_buf)).and_then(|()| object.choose_place(false));
                     let object = Arc::new(object);
                     known.insert(handle, Arc::downgrade(&object));
                     drop(known);
@@ -135,7 +137,7 @@ impl Object {
         }
     }
 
-    /// Maps through the dma-buf, since the pages may be another driver's.
+    /// Maps the pages of another driver, which i915 cannot.
     fn map_dma_buf(&mut self, dma_buf: BorrowedFd) -> io::Result<()> {
         let access = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: a new mapping replaces nothing.

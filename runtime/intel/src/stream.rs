@@ -45,7 +45,7 @@ pub struct Stream {
 impl device::Stream for Stream {
     fn submit(&mut self, operation: &Operation) -> Result<Progress> {
         match operation {
-            Operation::Launch(launch) => return self.launch(launch).map(|()| Progress::Pending),
+            Operation::Launch(launch) => return self.launch(launch),
             Operation::Transfer(transfer) => {
                 let reads_device =
                     matches!(transfer.from, Source::Place(place) if matches!(place.start, Start::Device(..)));
@@ -82,8 +82,22 @@ impl Stream {
         }
     }
 
-    fn launch(&mut self, launch: &Launch) -> Result {
+    fn launch(&mut self, launch: &Launch) -> Result<Progress> {
         self.forget_reported();
+        let is_first = self.open.is_none() && self.unfenced.is_empty();
+        let added = self.add_slices(launch);
+        if added.is_err() {
+            // Some slices may have started. They must end before their memory is freed, and no later fence is to blame.
+            self.close();
+            self.wait_until(0);
+            if is_first {
+                self.unfenced.clear();
+            }
+        }
+        added.map(|()| Progress::Pending)
+    }
+
+    fn add_slices(&mut self, launch: &Launch) -> Result {
         let mut remaining = Remaining::new(&launch.range);
         let mut stamps: Option<Range<Stamp>> = None;
         let mut successor = None;

@@ -82,5 +82,7 @@ fn a_reset_within_a_long_launch_fails_it() {
     on(resetting(2), |device| {
         let mut rig = Rig::new(device, 200_000).unwrap();
         assert_eq!(rig.add(0..200_000, 1).and_then(|()| rig.finish()), Err(Error::OutOfResources));
+        rig.add(0..8, 1).unwrap();
+        assert_eq!(rig.finish().unwrap().len(), 1);
     });
 }

@@ -1,7 +1,9 @@
 //! Memory: the application's own, shared addresses, dma-bufs and images.
 
 use std::fs::File;
+use std::io::Write;
 use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
 
 use cruller_program::{Chip, ImageKind};
 use cruller_runtime::Error;
@@ -65,6 +67,21 @@ fn a_dma_buf_shares_its_bytes_however_often_it_is_imported() {
 
         assert_eq!(device.import(dma_buf.as_fd(), 1 << 20).err(), Some(Error::InvalidBufferSize));
         assert_eq!(device.import(File::open("/dev/null").unwrap().as_fd(), 32).err(), Some(Error::InvalidProperty));
+    });
+}
+
+/// To the simulator, a file stands for another device's dma-buf.
+#[test]
+fn the_dma_buf_of_another_device_is_used_in_place() {
+    on([Chip::Byt, Chip::Skl].map(lazy), |device| {
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(&[1; 4096]).unwrap();
+        let mut rig = Rig::over(device, device.import(file.as_fd(), 32).unwrap(), 8).unwrap();
+        rig.add(0..8, 2).unwrap();
+        assert_eq!(rig.read().unwrap(), [0x0101_0103; 8]);
+        let mut first = [0; 4];
+        file.read_exact_at(&mut first, 0).unwrap();
+        assert_eq!(first, [3, 1, 1, 1]);
     });
 }
 

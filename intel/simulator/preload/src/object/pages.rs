@@ -75,7 +75,7 @@ impl Pages {
 
     /// Maps a range once more, for the process to keep.
     pub fn map_again(&self, offset: u64, length: usize) -> Result<u64> {
-        if matches!(self, Self::User { .. }) {
+        if !matches!(self, Self::Own(_)) {
             return Err(Errno::NXIO);
         }
         // SAFETY: with an old size of zero, `mremap` leaves a shared mapping alone and makes a new one.
