@@ -8,7 +8,7 @@ pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 macro_rules! errors {
     ($($name:ident = $code:ident, $meaning:literal;)*) => {
         /// Why a call or a command failed. Each has the number of the OpenCL error of the same name.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr, thiserror::Error)]
         #[repr(i32)]
         pub enum Error {
             $(#[doc = $meaning] #[error($meaning)] $name = cl::$code,)*

@@ -82,7 +82,12 @@ pub enum Start<'a> {
     Device(&'a dyn Memory, usize),
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    /// The start of memory, for a single row.
+    pub(crate) fn first_byte(memory: &'a dyn Memory) -> Self {
+        Self { start: Start::Device(memory, 0), pitches: Pitches::default() }
+    }
+
     /// Where the host finds the first byte, if it can reach it.
     pub fn host(&self) -> Option<HostPointer> {
         match self.start {

@@ -1,0 +1,74 @@
+//! A set of devices that share objects.
+
+use std::sync::Arc;
+
+use crate::memory::SharedHeap;
+use crate::{Destructors, Header, Processor};
+
+/// Receives the text of errors that no call can return.
+pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
+
+/// A `cl_context`.
+#[repr(C)]
+pub struct Context {
+    /// For the C interface.
+    pub header: Header,
+    /// Its devices. There is at least one.
+    pub processors: Vec<Arc<Processor>>,
+    /// Its properties, as the application gave them.
+    pub properties: Vec<isize>,
+    /// What to call when it ends.
+    pub destructors: Destructors,
+    /// Its shared virtual memory.
+    pub heap: SharedHeap,
+    /// The whole devices behind `processors`, each of which has memory of its own.
+    pub(crate) domains: Vec<Arc<Processor>>,
+    listener: Option<Listener>,
+}
+
+impl Context {
+    /// Makes a context of one or more devices. Repeated ones count once.
+    pub fn new(processors: &[Arc<Processor>], properties: Vec<isize>, listener: Option<Listener>) -> Arc<Self> {
+        Arc::new(Self {
+            header: Header::default(),
+            processors: distinct(processors.iter()),
+            properties,
+            destructors: Destructors::default(),
+            heap: SharedHeap::default(),
+            domains: distinct(processors.iter().map(Processor::root)),
+            listener,
+        })
+    }
+
+    /// Whether a device is one of the context's, or a part of one.
+    pub fn has(&self, processor: &Processor) -> bool {
+        processor.position_in(&self.processors).is_some()
+    }
+
+    /// Whether some device takes allocations of this size.
+    pub fn can_allocate(&self, size: usize) -> bool {
+        self.processors.iter().any(|processor| size as u64 <= processor.info().max_allocation)
+    }
+
+    /// Tells the application, and the log, what an error code cannot.
+    pub(crate) fn report(&self, message: &str) {
+        crate::settings::log(format_args!("{message}"));
+        self.listener.as_ref().inspect(|listener| listener(message));
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.destructors.run();
+    }
+}
+
+fn distinct<'a>(processors: impl Iterator<Item = &'a Arc<Processor>>) -> Vec<Arc<Processor>> {
+    let mut list = Vec::new();
+    for processor in processors {
+        if !list.iter().any(|other| Arc::ptr_eq(other, processor)) {
+            list.push(processor.clone());
+        }
+    }
+    list
+}

@@ -1,0 +1,185 @@
+//! A launch from the time that it is enqueued, with its arguments as they were then.
+
+use std::sync::Arc;
+
+use cruller_program::printf::Table;
+use cruller_program::{Access, Parameter, ParameterKind};
+use smallvec::SmallVec;
+
+use super::facts::Observation;
+use super::variants::{Variant, Variants};
+use super::{Argument, Kernel, RangeRequest, place_local};
+use crate::device::{Binding, Launch, Memory, NdRange, Operation, Progress, Stream, Svm};
+use crate::{Action, Error, Processor, Resource, Result, ensure};
+
+/// One launch of a kernel.
+pub struct KernelLaunch {
+    variants: Arc<Variants>,
+    /// The generic code, and from its submission on the code that it runs as.
+    variant: Arc<Variant>,
+    range: NdRange,
+    /// The argument block. Addresses and offsets are filled in when it is submitted.
+    block: Vec<u8>,
+    /// One for each parameter.
+    slots: Vec<Slot>,
+    /// Shared virtual memory that pointers may lead to, if the kernel follows any.
+    indirect: Option<Vec<Resource>>,
+}
+
+/// What an argument needs besides its bytes in the block.
+pub(super) enum Slot {
+    /// Nothing: it is a value, a sampler or a null pointer.
+    Complete,
+    /// It points at this offset in a resource, or is its image.
+    Memory(Resource, usize),
+    /// It points into the application's own memory.
+    Unbounded,
+    /// It is this many bytes of local memory.
+    Local(usize),
+}
+
+impl Kernel {
+    /// The action that launches the kernel on a device with the arguments that it has now.
+    pub fn launch(&self, processor: &Processor, request: &RangeRequest) -> Result<Action> {
+        let variants = self.variants(processor).map_err(|_| Error::InvalidProgramExecutable)?;
+        let range = self.range(processor, request)?;
+        let variant = variants.generated().expect("the range was checked against it").clone();
+        let mut block = vec![0; variants.signature.arguments_size as usize];
+        let mut local_end = variant.code.local_size.into();
+
+        let arguments = self.arguments.lock();
+        let mut slots = Vec::with_capacity(arguments.values.len());
+        for (parameter, value) in variants.signature.parameters.iter().zip(&arguments.values) {
+            let slot =
+                self.capture(processor, value.as_ref().ok_or(Error::InvalidKernelArgs)?, field(&mut block, parameter))?;
+            if let Slot::Local(size) = slot {
+                place_local(&mut local_end, parameter.kind, size);
+            }
+            slots.push(slot);
+        }
+        let indirect =
+            arguments.indirect.then(|| self.program.context.heap.all().into_iter().map(Resource::Shared).collect());
+        drop(arguments);
+
+        ensure(local_end <= processor.info().local_memory_size.into(), Error::OutOfResources)?;
+        if range.items() == 0 {
+            return Ok(Action::Nothing);
+        }
+        Ok(Action::Launch(KernelLaunch { variants: variants.clone(), variant, range, block, slots, indirect }))
+    }
+
+    fn capture(&self, processor: &Processor, argument: &Argument, field: &mut [u8]) -> Result<Slot> {
+        Ok(match *argument {
+            Argument::Bytes(ref bytes) => {
+                field.copy_from_slice(bytes);
+                Slot::Complete
+            }
+            Argument::Object(ref object) => {
+                Slot::Memory(Resource::Object(object.upgrade().ok_or(Error::InvalidKernelArgs)?), 0)
+            }
+            Argument::Local(size) => Slot::Local(size),
+            Argument::Pointer(0) => Slot::Complete,
+            Argument::Pointer(address) => match (self.program.context.heap.find(address), processor.info().svm) {
+                (Some((memory, offset)), Svm::Coarse | Svm::System) => Slot::Memory(Resource::Shared(memory), offset),
+                (None, Svm::System) => {
+                    store(field, address as u64);
+                    Slot::Unbounded
+                }
+                _ => return Err(Error::InvalidKernelArgs),
+            },
+        })
+    }
+}
+
+impl KernelLaunch {
+    /// Whether its earlier launches say that this one is over in a moment.
+    pub(crate) fn is_brief(&self) -> bool {
+        // Through shared memory a kernel may wait for the very thread that enqueues it.
+        let is_shared = |slot: &Slot| matches!(slot, Slot::Unbounded | Slot::Memory(Resource::Shared(_), _));
+        self.variants.is_brief(self.range.items()) && self.indirect.is_none() && !self.slots.iter().any(is_shared)
+    }
+
+    pub(crate) fn prints(&self) -> bool {
+        !self.print_table().calls.is_empty()
+    }
+
+    pub(crate) fn print_table(&self) -> &Table {
+        &self.variant.code.print
+    }
+
+    /// Notes how many nanoseconds it ran for.
+    pub(crate) fn record(&self, time: u64) {
+        self.variants.record(self.range.items(), time);
+    }
+
+    /// Brings its memory to the device, chooses its variant, and submits it.
+    pub(crate) fn submit(
+        &mut self,
+        processor: &Arc<Processor>,
+        stream: &mut dyn Stream,
+        print_buffer: Option<&Arc<dyn Memory>>,
+        timed: bool,
+    ) -> Result<Progress> {
+        let Self { variants, variant, range, block, slots, indirect } = self;
+        let parameters = &variants.signature.parameters;
+        let mut bindings = SmallVec::<[Binding; 8]>::new();
+        for (index, (parameter, slot)) in parameters.iter().zip(&*slots).enumerate() {
+            if let Slot::Memory(resource, offset) = slot {
+                let binding = bind(processor, resource, Some((index, parameter.kind)))?;
+                if binding.image.is_none() {
+                    store(field(block, parameter), binding.memory.address() + (binding.bytes.start + offset) as u64);
+                }
+                bindings.push(binding);
+            }
+        }
+        for resource in indirect.iter().flatten().filter(|_| processor.info().svm > Svm::None) {
+            bindings.push(bind(processor, resource, None)?);
+        }
+
+        let seen = Observation::new(variants, &variant.code, range, block, slots, &bindings);
+        let choice = variants.choose(&seen)?;
+        *variant = choice.variant;
+        let mut local_end = variant.code.local_size.into();
+        for (parameter, slot) in parameters.iter().zip(&*slots) {
+            if let Slot::Local(size) = slot {
+                store(field(block, parameter), place_local(&mut local_end, parameter.kind, *size));
+            }
+        }
+
+        let successor = || variants.successor(variant, &seen);
+        stream.submit(&Operation::Launch(&Launch {
+            executable: &*variant.executable,
+            range: *range,
+            arguments: block,
+            bindings: &bindings,
+            local_memory_size: local_end as u32,
+            program_data: variants.program_data.as_ref(),
+            print_buffer,
+            timed,
+            successor: (choice.awaits_better && print_buffer.is_none()).then_some(&successor),
+        }))
+    }
+}
+
+fn bind<'a>(
+    processor: &Arc<Processor>,
+    resource: &'a Resource,
+    parameter: Option<(usize, ParameterKind)>,
+) -> Result<Binding<'a>> {
+    let only_reads = matches!(parameter, Some((_, ParameterKind::Constant | ParameterKind::Image(_, Access::Read))));
+    let (writable, image) = match resource {
+        Resource::Object(object) => (!only_reads && object.is_writable(), object.image.as_ref()),
+        Resource::Shared(_) => (!only_reads, None),
+    };
+    let memory = resource.storage().acquire(processor, resource.bytes(), writable)?;
+    Ok(Binding { parameter: parameter.map(|(index, _)| index), memory, bytes: resource.bytes(), image, writable })
+}
+
+fn field<'a>(block: &'a mut [u8], parameter: &Parameter) -> &'a mut [u8] {
+    &mut block[parameter.offset as usize..][..parameter.size as usize]
+}
+
+/// Writes an address or an offset of the device's width.
+fn store(field: &mut [u8], value: u64) {
+    field.copy_from_slice(&value.to_le_bytes()[..field.len()]);
+}

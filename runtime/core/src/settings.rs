@@ -1,0 +1,73 @@
+//! The environment variables that steer the runtime. `docs/settings.md` describes them.
+
+use std::env;
+use std::fmt::Display;
+use std::io::Write;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+/// The settings, which are read once.
+pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
+    specialise: read("CRULLER_SPECIALISE").unwrap_or(Specialise::Background),
+    cache_size: read::<u64>("CRULLER_CACHE_MIB").unwrap_or(1024).saturating_mul(1 << 20),
+    cache_directory: cache_directory(),
+    compiler: read("CRULLER_COMPILER"),
+    log: flag("CRULLER_LOG"),
+});
+
+/// What the user chose.
+#[derive(Debug)]
+pub struct Settings {
+    /// When kernels are specialised.
+    pub specialise: Specialise,
+    /// The bound on the cache in bytes. Zero turns it off.
+    pub cache_size: u64,
+    /// Where the cache is, if the user has a home.
+    pub cache_directory: Option<PathBuf>,
+    /// The `cruller` command, in place of the one that is installed with the library.
+    pub compiler: Option<PathBuf>,
+    /// Whether to tell standard error about builds, variants and failed calls.
+    pub log: bool,
+}
+
+/// When a kernel is compiled again with the facts of its launches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Specialise {
+    /// Once it is hot, while the generic code runs.
+    Background,
+    /// Before each launch that has new facts, which waits for it.
+    Always,
+    /// Never.
+    Off,
+}
+
+/// The value of a variable. One that does not parse is reported, and counts as unset.
+pub fn read<T: FromStr<Err: Display>>(name: &str) -> Option<T> {
+    let text = env::var(name).ok().filter(|text| !text.is_empty())?;
+    text.parse().inspect_err(|error| report(format_args!("ignoring {name}={text:?}: {error}"))).ok()
+}
+
+/// Whether a variable is set to a number other than 0.
+pub fn flag(name: &str) -> bool {
+    read::<u8>(name).is_some_and(|value| value != 0)
+}
+
+/// Writes a line to standard error if the user asked for the log.
+pub fn log(message: std::fmt::Arguments) {
+    if SETTINGS.log {
+        report(message);
+    }
+}
+
+/// Writes a line to standard error, about something that the user asked for.
+pub fn report(message: std::fmt::Arguments) {
+    // The application may have closed the stream, and that is no reason to fail.
+    let _ = std::io::stderr().write_all(format!("cruller: {message}\n").as_bytes());
+}
+
+fn cache_directory() -> Option<PathBuf> {
+    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("cruller"))
+}

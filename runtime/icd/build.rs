@@ -1,0 +1,5 @@
+//! Keeps the library loaded after `dlclose`: its threads and its `fork` handlers outlive the application's last call.
+
+fn main() {
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+}
