@@ -7,10 +7,10 @@ use std::io::{self, Write};
 
 /// Which stages to show, and where.
 pub struct Dump {
-    /// Their names, between commas, or `all`.
-    stages: String,
-    /// What they made, unless it goes straight to standard error.
-    kept: Option<String>,
+    /// The names of those for standard error, between commas, or `all`.
+    printed: String,
+    /// The name of one to keep, and what it made.
+    kept: Option<(String, String)>,
     /// The texts of source files by name, for a listing to quote. Empty without `-g`.
     pub sources: BTreeMap<String, String>,
 }
@@ -18,17 +18,18 @@ pub struct Dump {
 impl Dump {
     /// Prints the stages that `CRULLER_DUMP` names to standard error.
     pub fn from_environment() -> Self {
-        Self { stages: env::var("CRULLER_DUMP").unwrap_or_default(), kept: None, sources: BTreeMap::new() }
+        Self { printed: env::var("CRULLER_DUMP").unwrap_or_default(), kept: None, sources: BTreeMap::new() }
     }
 
-    /// Keeps one stage for [`Self::into_text`].
+    /// Also keeps one stage for [`Self::into_text`].
     pub fn keeping(stage: &str) -> Self {
-        Self { stages: stage.into(), kept: Some(String::new()), sources: BTreeMap::new() }
+        Self { kept: Some((stage.into(), String::new())), ..Self::from_environment() }
     }
 
     /// Whether this stage is wanted.
     pub fn wants(&self, stage: &str) -> bool {
-        self.stages.split(',').any(|name| name == stage || name == "all")
+        self.kept.as_ref().is_some_and(|(name, _)| name == stage)
+            || self.printed.split(',').any(|name| name == stage || name == "all")
     }
 
     /// Shows the product of a stage, if it is wanted.
@@ -38,14 +39,14 @@ impl Dump {
         }
         let text = format!("{}\n", product.to_string().trim_end());
         match &mut self.kept {
-            Some(kept) => *kept += &text,
+            Some((name, kept)) if name == stage => *kept += &text,
             // A closed standard error is no reason to fail a build.
-            None => drop(write!(io::stderr(), "; ---- {stage}\n{text}")),
+            _ => drop(write!(io::stderr(), "; ---- {stage}\n{text}")),
         }
     }
 
     /// All that was kept.
     pub fn into_text(self) -> String {
-        self.kept.unwrap_or_default()
+        self.kept.unwrap_or_default().1
     }
 }
