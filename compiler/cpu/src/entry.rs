@@ -3,64 +3,51 @@
 use std::mem::offset_of;
 
 use cruller_export::{LLVMIntPredicate, LLVMOpcode, Val, Writer};
-use cruller_ir::shapes::Shapes;
-use cruller_ir::{Dim, EntitySet, Function, Layout, Leaf, Op, SecondaryMap, Space, System, Type, Value};
+use cruller_ir::{Dim, Function, Layout, Leaf, SecondaryMap, Space, System, Type, Value};
 use cruller_llvm::inkwell::context::Context;
 use cruller_llvm::inkwell::module::Module;
 use cruller_program::cpu::{self, Launch, Span, Unit};
 
 use crate::lanes::{Lanes, Place};
-use crate::plan::{Plan, Tiling};
+use crate::machine;
+use crate::plan::Plan;
 use crate::regions::Regions;
-use crate::{machine, passes};
-
-/// The kernel as one size of tile runs it.
-pub struct Variant {
-    pub function: Function,
-    pub shapes: Shapes,
-    pub tiling: Tiling,
-    /// The bytes that a tile needs for private arrays.
-    pub scratch_size: u64,
-}
-
-impl Variant {
-    fn new(function: &Function, plan: &Plan, tiling: Tiling) -> Self {
-        let (mut function, tile) = (function.clone(), plan.tile(tiling));
-        let mut scratch_size = 0;
-        passes::run(&mut function, |function| scratch_size = passes::place_private(function, &plan.facts, tile));
-        let shapes = Shapes::new(&function, &plan.facts_for(tiling), tile);
-        Self { function, shapes, tiling, scratch_size }
-    }
-}
+use crate::variant::{Variant, Variants};
 
 /// Writes the module, and gives it with the bytes of workspace that a work-item needs.
-pub fn write<'c>(context: &'c Context, function: &Function, local: &Layout, plan: &Plan) -> (Module<'c>, u64) {
-    let main = Variant::new(function, plan, plan.tiling);
-    let regions = plan.has_regions(function).then(|| Regions::new(&main));
-    let edge = plan.edge_tiling(function).map(|tiling| Variant::new(function, plan, tiling));
-    let items = plan.tile(plan.tiling).items() as u64;
-    let tile_size = regions.as_ref().map_or(main.scratch_size, Regions::tile_size);
-    let item_size = tile_size.next_multiple_of(cpu::ALIGNMENT as u64).div_ceil(items);
-
-    // Stores to a local array can go if each load is served from registers, which shows only once all are written.
-    let mut unread = EntitySet::new();
-    loop {
-        let module = context.create_module(&function.name);
+pub fn write<'c>(context: &'c Context, variants: &Variants, local: &Layout, plan: &Plan) -> (Module<'c>, u64) {
+    let attempt = |unread: Vec<Value>| {
+        let module = context.create_module(&variants.main.function.name);
         let writer = Writer::new(&module, cpu::ENTRY, 3, &machine::ATTRIBUTES);
-        let entry = Entry::new(&writer, plan, local, item_size * items);
-        let mut lanes = entry.lanes(&main, unread.clone());
-        let mut edge_lanes = edge.as_ref().map(|edge| entry.lanes(edge, EntitySet::new()));
-        entry.for_each_box(|items| match &regions {
-            Some(regions) => regions.write(&mut lanes, &|body| entry.for_each_tile(items, body)),
-            None => entry.cover(items, &mut lanes, edge_lanes.as_mut()),
+        let entry = Entry::new(&writer, plan, local);
+        let mut main = entry.runner(&variants.main, unread);
+        let mut edge = variants.edge.as_ref().map(|edge| entry.runner(edge, Vec::new()));
+        let test = variants.test.as_ref().map(|(test, verdict)| (entry.runner(test, Vec::new()), *verdict));
+        entry.for_each_box(|items| match &mut edge {
+            Some(edge) => entry.cover(items, &mut main, test, edge),
+            None => entry.run(items, &mut main, [writer.size(0); 3], items.size, plan.divides_evenly()),
         });
-        let found = lanes.unread_arrays();
-        if found.is_empty() || !unread.is_empty() {
-            drop((lanes, edge_lanes));
-            drop(writer);
-            return (module, item_size);
-        }
-        unread.extend(found);
+        let item_size = edge.map_or(0, |edge| edge.item_size()).max(main.item_size());
+        let unread = main.lanes.unread_arrays();
+        drop(writer);
+        (module, item_size, unread)
+    };
+    // Stores to a local array can go if each load is served from registers, which shows only once all are written.
+    let (module, item_size, unread) = attempt(Vec::new());
+    (if unread.is_empty() { module } else { attempt(unread).0 }, item_size)
+}
+
+/// Writes the code of a variant.
+struct Runner<'a> {
+    lanes: Lanes<'a>,
+    regions: Option<Regions<'a>>,
+    /// The bytes of private workspace for each tile.
+    tile_size: u64,
+}
+
+impl Runner<'_> {
+    fn item_size(&self) -> u64 {
+        self.tile_size.div_ceil(self.lanes.tile().items() as u64)
     }
 }
 
@@ -79,8 +66,6 @@ struct Entry<'a> {
     writer: &'a Writer<'a>,
     plan: &'a Plan,
     local: &'a Layout,
-    /// The bytes of private workspace for each tile.
-    tile_size: u64,
     global_offset: [Val; 3],
     global_size: [Val; 3],
     local_size: [Val; 3],
@@ -89,7 +74,7 @@ struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn new(writer: &'a Writer<'a>, plan: &'a Plan, local: &'a Layout, tile_size: u64) -> Self {
+    fn new(writer: &'a Writer<'a>, plan: &'a Plan, local: &'a Layout) -> Self {
         let vector = |field: usize, known: Option<[u64; 3]>| match known {
             Some(known) => known.map(|number| writer.size(number)),
             None => plan.axes.map(|axis| read(writer, 0, field + 8 * axis.index())),
@@ -98,7 +83,6 @@ impl<'a> Entry<'a> {
             writer,
             plan,
             local,
-            tile_size,
             global_offset: vector(offset_of!(Launch, global_offset), plan.facts.zero_offset.then_some([0; 3])),
             global_size: vector(offset_of!(Launch, global_size), plan.facts.global_size),
             local_size: vector(offset_of!(Launch, local_size), plan.facts.local_size.map(|size| size.map(u64::from))),
@@ -106,12 +90,15 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn lanes(&self, variant: &'a Variant, unread: EntitySet<Value>) -> Lanes<'a> {
+    fn runner(&self, variant: &'a Variant, unread: Vec<Value>) -> Runner<'a> {
         let mut leaves = SecondaryMap::new();
         for (value, leaf) in variant.function.used_leaves() {
             leaves[value] = self.launch_leaf(&variant.function, value, leaf);
         }
-        Lanes::new(self.writer, self.plan, variant, leaves, unread)
+        let regions = self.plan.has_regions(variant.tiling).then(|| Regions::new(variant));
+        let tile_size = regions.as_ref().map_or(variant.scratch_size, Regions::tile_size);
+        let lanes = Lanes::new(self.writer, self.plan, variant, leaves, unread);
+        Runner { lanes, regions, tile_size: tile_size.next_multiple_of(cpu::ALIGNMENT as u64) }
     }
 
     /// The value of a leaf that is the same for the whole launch, and not a constant.
@@ -181,55 +168,63 @@ impl<'a> Entry<'a> {
         });
     }
 
-    /// The tile whose first item is at `origin` in a box. It keeps its private memory in the tile numbered `index`.
-    fn place(&self, items: &Items, origin: [Val; 3], index: Val, is_whole: bool) -> Place {
+    /// The tile whose first item is at `origin` in a box. Its private memory is the one numbered `index`.
+    fn place(&self, items: &Items, origin: [Val; 3], tile_size: u64, index: Val, is_full: bool) -> Place {
         let w = self.writer;
-        let scratch = w.offset(self.private, w.mul(index, w.size(self.tile_size)));
+        let scratch = w.offset(self.private, w.mul(index, w.size(tile_size)));
         Place {
             global_id: each(|d| w.add(items.start[d], origin[d])),
             local_id: if self.plan.unit == Unit::Tiles { [w.size(0); 3] } else { origin },
             group_id: items.group_id,
             group_size: items.group_size,
-            width: (!is_whole).then(|| w.sub(items.size[0], origin[0])),
+            width: (!is_full).then(|| w.sub(items.size[0], origin[0])),
             local_memory: [w.parameter(2), self.private],
-            scratch: [scratch, w.displace(scratch, self.tile_size as i64)],
+            scratch: [scratch, w.displace(scratch, tile_size as i64)],
         }
     }
 
-    /// Runs `body` for each tile of a group, each with private memory of its own.
-    fn for_each_tile(&self, items: &Items, body: &mut dyn FnMut(Place)) {
-        let (w, extent) = (self.writer, self.plan.tile(self.plan.tiling).extent);
+    /// Runs the tiles from `start` to `end` in a box. With barriers that must be all of a group's.
+    fn run(&self, items: &Items, runner: &mut Runner, start: [Val; 3], end: [Val; 3], is_full: bool) {
+        let (w, extent, zero) = (self.writer, runner.lanes.tile().extent, self.writer.size(0));
+        let place = |origin, index| self.place(items, origin, runner.tile_size, index, is_full);
+        let Some(regions) = &runner.regions else {
+            return self.for_each_point(start, end, extent, |origin| runner.lanes.run(place(origin, zero)));
+        };
         let divide = |number: Val, d: usize| w.binary(LLVMOpcode::LLVMUDiv, number, w.size(extent[d].into()));
         let counts = each(|d| divide(w.add(items.size[d], w.size((extent[d] - 1).into())), d));
-        self.for_each_point([w.size(0); 3], items.size, extent, |origin| {
-            let index = (0..3).rev().fold(w.size(0), |index, d| w.add(w.mul(index, counts[d]), divide(origin[d], d)));
-            body(self.place(items, origin, index, self.plan.divides_evenly()));
+        let index =
+            |origin: [Val; 3]| (0..3).rev().fold(zero, |index, d| w.add(w.mul(index, counts[d]), divide(origin[d], d)));
+        regions.write(&mut runner.lanes, &|body| {
+            self.for_each_point(start, end, extent, |origin| body(place(origin, index(origin))))
         });
     }
 
-    /// Runs a kernel without regions over a box: whole tiles in `main`, and what is left of each row in `edge`.
-    fn cover(&self, items: &Items, main: &mut Lanes, edge: Option<&mut Lanes>) {
-        let (w, extent) = (self.writer, self.plan.tile(self.plan.tiling).extent);
-        let zero = w.size(0);
-        let Some(edge) = edge else {
-            let run = |origin| main.run(self.place(items, origin, zero, self.plan.divides_evenly()));
-            return self.for_each_point([zero; 3], items.size, extent, run);
-        };
-        let [width, height, depth] = items.size;
-        let round_down =
-            w.operation(Op::Urem, &[width, w.size(extent[0].into())], Type::I64).map(|rest| w.sub(width, rest));
-        self.for_each_point([zero; 3], [w.size(1), height, depth], extent, |[_, y, z]| {
-            let (bottom, next) = (w.add(y, w.size(extent[1].into())), w.add(z, w.size(1)));
-            let split = w.select(self.below(height, bottom), zero, round_down.unwrap_or(zero));
-            w.when(self.below(zero, split), || {
-                w.count(zero, split, extent[0], |x| main.run(self.place(items, [x, y, z], zero, true)));
-                Vec::new()
-            });
-            w.when(self.below(split, width), || {
-                let (end, step) = ([width, self.min(bottom, height), next], edge.tile().extent);
-                self.for_each_point([split, y, z], end, step, |origin| {
-                    edge.run(self.place(items, origin, zero, false))
-                });
+    /// Runs each tile of a box in `main` if it is full and passes the test, and otherwise in `edge`.
+    fn cover(&self, items: &Items, main: &mut Runner, test: Option<(Runner, Value)>, edge: &mut Runner) {
+        let (w, extent, zero) = (self.writer, main.lanes.tile().extent, self.writer.size(0));
+        let is_whole_group = self.plan.is_whole_group(self.plan.tiling);
+        self.for_each_point([zero; 3], items.size, extent, |origin| {
+            let end = each(|d| w.add(origin[d], w.size(extent[d].into())));
+            let place = self.place(items, origin, main.tile_size, zero, !is_whole_group);
+            let mut is_usual = w.constant(w.int(1), 1);
+            if !is_whole_group && !self.plan.divides_evenly() {
+                is_usual = w.not(w.or(self.below(items.size[0], end[0]), self.below(items.size[1], end[1])));
+            }
+            if let Some((mut test, verdict)) = test {
+                test.lanes.run(place);
+                is_usual = w.and(is_usual, test.lanes.first(verdict));
+            }
+            w.choose(w.expect(is_usual, true), |is_usual| {
+                match is_usual {
+                    true => main.lanes.run(place),
+                    false => self.run(
+                        items,
+                        edge,
+                        origin,
+                        each(|d| self.min(end[d], items.size[d])),
+                        self.plan.fills_vectors(),
+                    ),
+                }
                 Vec::new()
             });
         });

@@ -11,6 +11,7 @@ mod machine;
 mod passes;
 mod plan;
 mod regions;
+mod variant;
 
 use cruller_ir::{Function, Space};
 use cruller_llvm::inkwell::context::Context;
@@ -18,6 +19,7 @@ use cruller_program::{Effort, Facts, Simd, cpu};
 
 use plan::Plan;
 pub use plan::Tiling;
+use variant::Variants;
 
 /// The most private memory that a work-item may have, in bytes.
 pub const MAX_PRIVATE_SIZE: u64 = 16 << 20;
@@ -71,21 +73,12 @@ pub fn compile(mut function: Function, settings: Settings, show: Show) -> Result
     passes::run(&mut function, |function| cruller_ir::passes::narrow_addresses(function, settings.facts));
     let mut plan = Plan::arrange(&function, &settings);
     passes::run(&mut function, |function| passes::rearrange(function, &plan));
-    if settings.effort == Effort::Full {
-        passes::run(&mut function, |function| passes::unroll_strided_loops(function, &plan));
-    }
-    passes::run(&mut function, |function| passes::merge_strided_accesses(function, &plan));
-    passes::run(&mut function, passes::pack_small_elements);
-    plan.choose_tile(&function, &settings);
-    if plan.has_regions(&function) {
-        passes::run(&mut function, |function| passes::make_barriers_uniform(function, &plan.facts_for(plan.tiling)));
-    }
+    let variants = Variants::new(function, &mut plan, settings.tiling);
+    show("tiled", &format_args!("; {plan}\n{:#}", variants.main.function));
 
-    show("tiled", &format_args!("; {plan}\n{function:#}"));
-
-    let local = function.layout(Space::Local);
+    let local = variants.edge.as_ref().unwrap_or(&variants.main).function.layout(Space::Local);
     let context = Context::create();
-    let (module, item_size) = entry::write(&context, &function, &local, &plan);
+    let (module, item_size) = entry::write(&context, &variants, &local, &plan);
     let object = machine::generate(&module, &settings, show).map_err(Error::Internal)?;
     let kernel = cpu::Kernel { object, unit: plan.unit, tile: plan.launch_tile(), item_size };
     Ok(Output { kernel, local_size: local.size.try_into().unwrap_or(u32::MAX), private_size: private_size as u32 })

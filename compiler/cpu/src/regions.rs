@@ -8,8 +8,8 @@ use cruller_export::Val;
 use cruller_ir::shapes::Scope;
 use cruller_ir::{Block, Definition, Effect, EntitySet, Function, If, Loop, Node, Op, SecondaryMap, Value};
 
-use crate::entry::Variant;
 use crate::lanes::{Lanes, Place};
+use crate::variant::Variant;
 
 /// The most that computing a value again may cost, where a scalar instruction costs 1.
 const RECOMPUTE_LIMIT: u32 = 16;

@@ -65,7 +65,7 @@ impl Lanes<'_> {
 
     /// An operation that LLVM has only for whole registers.
     fn by_register(&self, op: Op, operands: &[Val], ty: Type) -> Val {
-        let (w, lanes) = (self.writer, self.width * 32 / ty.bits(0) as usize);
+        let (w, lanes) = (self.writer, (self.plan.simd.lanes() * 32 / ty.bits(0)) as usize);
         let each = |part: &dyn Fn(Val) -> Val| {
             self.native(op, &operands.iter().map(|&operand| part(operand)).collect::<Vec<_>>())
         };

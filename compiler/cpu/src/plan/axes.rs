@@ -13,12 +13,15 @@ const GATHER: f64 = 16.0;
 /// How much better another dimension must be than x.
 const MARGIN: f64 = 1.5;
 
+/// Whether the kernel reads an id along a dimension.
+pub fn uses(function: &Function, dim: Dim) -> bool {
+    let ids = [System::GlobalId(dim), System::LocalId(dim)].map(Leaf::System);
+    function.used_leaves().iter().any(|(_, leaf)| ids.contains(leaf))
+}
+
 /// The dimension with the fewest gathers and the fullest vectors.
 pub fn lane_dimension(function: &Function, plan: &Plan) -> Dim {
-    let leaves = function.used_leaves();
-    let is_used = |dim: Dim| {
-        leaves.iter().any(|&(_, leaf)| [System::GlobalId(dim), System::LocalId(dim)].map(Leaf::System).contains(&leaf))
-    };
+    let is_used = |dim: Dim| uses(function, dim);
     // A group of unknown size may well be flat along another dimension.
     if !is_used(Dim::Y) && !is_used(Dim::Z) || plan.unit == Unit::Groups && plan.extent().is_none() {
         return Dim::X;

@@ -12,8 +12,8 @@ use cruller_ir::{Block, Effect, EntitySet, Function, InstData, Op, Space, Type, 
 
 use super::permute::{Recipe, permute};
 use super::{Lanes, Mask, Spot};
-use crate::entry::Variant;
 use crate::plan::Plan;
+use crate::variant::Variant;
 
 /// Past this many, scalar loads go to memory: x86 broadcasts from there for free, but not from a lane.
 const SCALAR_LOADS: u32 = 8;
@@ -35,7 +35,7 @@ pub struct Forwarding {
     /// The arrays that were read from memory; all of them after a read through an unknown pointer.
     read: Option<EntitySet<Value>>,
     /// The arrays that are known never to be read from memory.
-    unread: EntitySet<Value>,
+    unread: Vec<Value>,
     scalar_loads: u32,
 }
 
@@ -44,7 +44,7 @@ fn may_be_local(function: &Function, data: &InstData) -> bool {
 }
 
 impl Forwarding {
-    pub fn new(plan: &Plan, variant: &Variant, unread: EntitySet<Value>) -> Self {
+    pub fn new(plan: &Plan, variant: &Variant, unread: Vec<Value>) -> Self {
         let roots = plan.is_whole_group(variant.tiling).then(|| Roots::new(&variant.function, &plan.facts));
         Self {
             roots,
@@ -109,7 +109,7 @@ impl Lanes<'_> {
         match (data.op, array, &mut self.forwarding.read) {
             (Op::Store, Some(array), _) => {
                 self.forwarding.written.insert(array);
-                return self.forwarding.unread.contains(array);
+                return self.forwarding.unread.contains(&array);
             }
             (Op::Store, None, _) | (_, _, None) => {}
             (_, Some(array), Some(read)) => read.extend([array]),
