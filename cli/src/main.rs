@@ -2,6 +2,7 @@
 
 mod compile;
 mod completions;
+mod limits;
 mod serve;
 mod simulate;
 

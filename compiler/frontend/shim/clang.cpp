@@ -1,8 +1,10 @@
 // Runs clang in this process. src/clang.rs is the only caller, and supplies every file.
 
+#include <clang/AST/Attr.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
@@ -18,6 +20,8 @@ struct Host {
     void (*log)(void *state, const char *text, size_t size);
     // The source has expanded a macro that tells the time.
     void (*read_clock)(void *state);
+    // No other object will call the source's functions.
+    bool whole_program;
 };
 
 namespace {
@@ -74,6 +78,21 @@ class ClockWatcher : public clang::PPCallbacks {
     const Host &host;
 };
 
+// Makes every function but the kernels `inline`, so that code is generated only for those that are called.
+class DeferFunctions : public clang::ASTConsumer {
+    bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+        for (clang::Decl *declaration : group) {
+            auto *function = dyn_cast<clang::FunctionDecl>(declaration);
+            if (!function || !function->doesThisDeclarationHaveABody() || function->hasAttr<clang::DeviceKernelAttr>())
+                continue;
+            // Clang leaves out the body of an `inline` function that must not be inlined.
+            function->dropAttr<clang::NoInlineAttr>();
+            for (clang::FunctionDecl *each : function->redecls()) each->setInlineSpecified(true);
+        }
+        return true;
+    }
+};
+
 // Unlike clang's own actions, this one neither sets up nor links LLVM's optimiser.
 class EmitModule : public clang::ASTFrontendAction {
   public:
@@ -84,9 +103,12 @@ class EmitModule : public clang::ASTFrontendAction {
   private:
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef file) override {
         compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(host));
-        auto consumer = clang::CreateLLVMCodeGen(compiler, file, context);
-        generator = consumer.get();
-        return consumer;
+        std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+        if (host.whole_program) consumers.push_back(std::make_unique<DeferFunctions>());
+        auto last = clang::CreateLLVMCodeGen(compiler, file, context);
+        generator = last.get();
+        consumers.push_back(std::move(last));
+        return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
 
     void EndSourceFileAction() override {

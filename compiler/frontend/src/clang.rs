@@ -82,6 +82,10 @@ fn arguments(source: &Source, options: &Options, target: &Target) -> Vec<String>
     if !source.headers.is_empty() {
         add(&["-I."]);
     }
+    // Programs that older compilers took are full of these.
+    if !options.clang.iter().any(|option| option == "-Werror") {
+        add(&["-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion"]);
+    }
     arguments.extend(options.clang.iter().cloned());
     arguments.push("-I.".into());
     arguments
@@ -102,6 +106,7 @@ struct Host<'a, 'b> {
     read: extern "C" fn(&mut State<'b>, *const u8, usize, &mut usize) -> *const u8,
     log: extern "C" fn(&mut State<'b>, *const u8, usize),
     read_clock: extern "C" fn(&mut State<'b>),
+    whole_program: bool,
 }
 
 unsafe extern "C" {
@@ -175,7 +180,7 @@ fn run<'c>(
     let directory = terminate(files.directory().into_os_string().into_vec())?;
 
     let mut state = State { files, lent: Vec::new(), report };
-    let host = Host { state: &raw mut state, read, log, read_clock };
+    let host = Host { state: &raw mut state, read, log, read_clock, whole_program: options.whole_program };
     // SAFETY: all that is passed outlives the call, and a module that comes back is ours and in this context.
     let module = unsafe {
         let module = cruller_clang(context.raw(), pointers.as_ptr(), pointers.len(), directory.as_ptr(), &host);

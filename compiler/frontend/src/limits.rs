@@ -1,4 +1,4 @@
-//! The sizes past which a program is refused. `docs/limits.md` states them.
+//! The sizes past which a program is refused. `docs/language.md` states them.
 
 /// The bytes of a source text or header.
 pub const MAX_SOURCE_SIZE: u64 = 64 << 20;

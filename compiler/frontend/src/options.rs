@@ -44,6 +44,8 @@ pub struct Options {
     pub debug: bool,
     /// `-create-library`.
     pub library: bool,
+    /// The source is linked with nothing else.
+    pub(crate) whole_program: bool,
     /// The file of `-dump-opt-llvm`.
     pub dump_llvm: Option<PathBuf>,
     /// The file of `-dump-opt-asm`.

@@ -21,7 +21,8 @@ pub fn build(
     report: &mut Report,
 ) -> Result<cruller_program::Module> {
     let context = Context::new();
-    finish(&translate(&context, source, options, target, report)?, target)
+    let options = Options { whole_program: true, ..options.clone() };
+    finish(&translate(&context, source, &options, target, report)?, target)
 }
 
 /// Links objects and libraries to a library.

@@ -11,6 +11,9 @@ use crate::spir;
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 
+/// The instructions past which loops are left alone: the cost of the loop passes grows faster than a kernel does.
+const HUGE_KERNEL: usize = 100_000;
+
 /// Inlines every call into the kernel, callees first, and takes variables out of memory.
 pub fn inline(module: &Module, kernel: Value) {
     for function in module.functions().filter(|function| !function.is_declaration()) {
@@ -38,6 +41,9 @@ pub fn optimise(module: &Module, kernel: Value, effort: Effort) {
     let (steps, unrolling): (&[&str], _) = match effort {
         _ if kernel.text_attribute(Site::Function, spir::UNOPTIMISED).is_some() => {
             (&["infer-address-spaces,instsimplify,simplifycfg"], Unrolling::default())
+        }
+        _ if kernel.instructions().nth(HUGE_KERNEL).is_some() => {
+            (&["infer-address-spaces", COMBINE, "simplifycfg"], Unrolling::default())
         }
         Effort::Quick => (
             &["infer-address-spaces", COMBINE, "simplifycfg", loops, "sroa,early-cse<memssa>", COMBINE, "simplifycfg"],
