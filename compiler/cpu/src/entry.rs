@@ -27,6 +27,7 @@ pub fn write<'c>(context: &'c Context, variants: &Variants, local: &Layout, plan
             Some(edge) => entry.cover(items, &mut main, test, edge),
             None => entry.run(items, &mut main, [writer.size(0); 3], items.size, plan.divides_evenly()),
         });
+        edge.iter().chain([&main]).for_each(|runner| runner.lanes.finish_streams());
         let item_size = edge.map_or(0, |edge| edge.item_size()).max(main.item_size());
         let unread = main.lanes.unread_arrays();
         drop(writer);

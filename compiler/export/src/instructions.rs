@@ -178,6 +178,17 @@ impl Writer<'_> {
         llvm!(LLVMSetAlignment(store, 1));
     }
 
+    /// Writes a whole aligned vector past the caches. Other threads see it only after a fence.
+    pub fn stream(&self, pointer: Val, vector: Val, align: u32) {
+        let store = llvm!(LLVMBuildStore(self.builder, vector.0, pointer.0));
+        llvm!(LLVMSetAlignment(store, align));
+        let (name, mut one) = (c"nontemporal", llvm!(LLVMValueAsMetadata(self.constant(self.int(32), 1).0)));
+        let kind = llvm!(LLVMGetMDKindIDInContext(self.context, name.as_ptr(), name.count_bytes() as u32));
+        let node = llvm!(LLVMMDNodeInContext2(self.context, &raw mut one, 1));
+        let node = llvm!(LLVMMetadataAsValue(self.context, node));
+        llvm!(LLVMSetMetadata(store, kind, node));
+    }
+
     /// A sequentially consistent read-modify-write. Gives the old value.
     pub fn atomic(&self, op: LLVMAtomicRMWBinOp, pointer: Val, operand: Val) -> Val {
         Val(llvm!(LLVMBuildAtomicRMW(self.builder, op, pointer.0, operand.0, SEQUENTIAL, 0)))

@@ -1,11 +1,11 @@
 //! Chooses the dimension along which lanes run.
 
 use cruller_ir::shapes::{Shapes, Tile};
-use cruller_ir::{Dim, Function, Leaf, Op, Space, System, Type};
+use cruller_ir::{Block, Dim, Function, InstData, Leaf, Node, Op, Space, System, Type};
 use cruller_program::cpu::Unit;
 
 use super::Plan;
-use super::cost::for_each_weighted;
+use super::stretch::TRIPS;
 
 /// What a gather costs, where any other instruction costs 1.
 const GATHER: f64 = 16.0;
@@ -46,4 +46,15 @@ pub fn lane_dimension(function: &Function, plan: &Plan) -> Dim {
     };
     let others = [Dim::Y, Dim::Z].into_iter().filter(|&dim| is_used(dim)).map(|dim| (dim, MARGIN * cost(dim)));
     others.fold((Dim::X, cost(Dim::X)), |best, other| if other.1 < best.1 { other } else { best }).0
+}
+
+/// Visits each instruction with an estimate of how often it runs.
+fn for_each_weighted(function: &Function, block: &Block, weight: f64, visit: &mut impl FnMut(&InstData, f64)) {
+    for node in &block.nodes {
+        match node {
+            Node::Inst(inst) => visit(&function[*inst], weight),
+            Node::If(node) => node.arms.iter().for_each(|arm| for_each_weighted(function, arm, weight, visit)),
+            Node::Loop(node) => for_each_weighted(function, &node.body, weight * TRIPS, visit),
+        }
+    }
 }

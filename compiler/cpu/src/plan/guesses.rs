@@ -1,7 +1,7 @@
 //! What is probably true of a value, where shapes cannot be sure. Only speed depends on it.
 
 use cruller_ir::shapes::{Dims, Shapes};
-use cruller_ir::{Definition, Dim, Effect, Function, Op, Value};
+use cruller_ir::{Dim, Effect, Function, Op, Value};
 
 /// How many instructions back a guess looks.
 const DEPTH: u32 = 10;
@@ -43,19 +43,13 @@ fn stride(function: &Function, shapes: &Shapes, value: Value, depth: u32) -> Opt
     }
 }
 
-/// Whether a condition is about ids and counters, not data. Then it changes at few places in the range.
+/// Whether a condition only compares ids and counters, not data. Then it changes at few places in the range.
 pub fn follows_ids(function: &Function, condition: Value) -> bool {
     fn follows(function: &Function, value: Value, depth: u32) -> bool {
-        match function.definition(value) {
-            Definition::Leaf(_) => true,
-            Definition::Merge => function.ty(value).is_int(),
-            Definition::Inst(inst) => {
-                let data = &function[inst];
-                depth > 0
-                    && data.op.effect() == Effect::Pure
-                    && data.operands.iter().all(|&operand| follows(function, operand, depth - 1))
-            }
-        }
+        let Some(data) = function.producer(value) else { return !function.ty(value).is_float() };
+        let is_plain =
+            data.op.effect() == Effect::Pure && !matches!(data.op, Op::Select | Op::FunnelShl | Op::FunnelShr);
+        is_plain && depth > 0 && data.operands.iter().all(|&operand| follows(function, operand, depth - 1))
     }
     follows(function, condition, DEPTH)
 }

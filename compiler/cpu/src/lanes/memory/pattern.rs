@@ -109,7 +109,10 @@ impl Lanes<'_> {
         let (w, owners) = (self.writer, self.owners(touched, windows));
         for ((&start, owners), vector) in windows.iter().zip(&owners).zip(permute(w, &transfer.stored, &owners)) {
             let (address, mask) = (w.displace(base, start * transfer.size), self.window_mask(owners, transfer.running));
-            if w.as_truth(mask) == Some(true) {
+            let (is_full, bytes) = (w.as_truth(mask) == Some(true), self.width as i64 * transfer.size);
+            if is_full && transfer.streams && bytes >= 16 && start % self.width as i64 == 0 {
+                w.stream(address, vector, bytes.min(64) as u32);
+            } else if is_full {
                 w.store(address, vector);
             } else {
                 w.intrinsic("masked.store", &[w.ty(vector), w.ty(address)], &[vector, address, mask]);

@@ -1,0 +1,222 @@
+//! Estimates the cycles that a stretch of code takes on a recent x86 core.
+
+use cruller_ir::shapes::{Dims, Shapes};
+use cruller_ir::{Block, Function, InstData, Loop, Node, Op, SecondaryMap, Value};
+
+use super::{Tiling, follows_ids};
+
+/// How often a loop is taken to repeat.
+pub const TRIPS: f64 = 16.0;
+
+/// The vector instructions that a core starts in a cycle.
+const ISSUE_WIDTH: f64 = 3.0;
+
+/// The vector instructions across which a core finds independent work by itself.
+const WINDOW: f64 = 48.0;
+
+/// The cycles that a mispredicted branch costs.
+const MISPREDICTION: f64 = 16.0;
+
+/// The most masks that a divergent loop can keep in registers, beside those of its conditions.
+const LOOP_MASKS: usize = 4;
+
+/// The cycles until a vector operation's result is ready, on recent cores.
+pub fn latency(op: Op) -> u32 {
+    use Op::*;
+    match op {
+        Sdiv | Udiv | Srem | Urem => 25,
+        Fdiv | Sqrt => 13,
+        Load => 8,
+        Fadd | Fsub | Fmul | Fma | Mul | SmulHi | UmulHi | EstimateRecip | EstimateRsqrt => 4,
+        Bitcast | SpaceCast | PtrAdd => 0,
+        _ => 2,
+    }
+}
+
+/// The dimensions along which an instruction is repeated.
+pub fn layout(shapes: &Shapes, data: &InstData) -> Dims {
+    match data.results.first() {
+        Some(&result) => shapes[result].free,
+        None => {
+            data.operands.iter().fold(Dims::empty(), |dims, &operand| dims | shapes[operand].varying(shapes.tile()))
+        }
+    }
+}
+
+/// A quantity for each layout, by the bits of its x and y.
+#[derive(Clone, Copy, Default)]
+struct ByLayout([f64; 4]);
+
+impl ByLayout {
+    fn add(&mut self, layout: Dims, amount: f64) {
+        self.0[usize::from(layout.bits() & 3)] += amount;
+    }
+
+    fn total(self, tiling: Tiling) -> f64 {
+        let pieces = |bits: u8| tiling.within(Dims::from_bits_retain(bits));
+        (0..).zip(self.0).map(|(bits, amount)| amount * (pieces(bits).0 * pieces(bits).1) as f64).sum()
+    }
+}
+
+/// The kernel's body or a loop's, without the loops inside it.
+#[derive(Default)]
+pub struct Stretch {
+    pub has_barrier: bool,
+    /// How often it runs.
+    weight: f64,
+    /// Issue slots.
+    work: ByLayout,
+    /// The cycles that one work-item takes to issue by itself.
+    scalar_work: f64,
+    /// Vector registers, where the most are needed.
+    live: ByLayout,
+    /// The cycles of the longest chain of dependences, and of the longest that the next iteration waits for.
+    chain: u32,
+    recurrence: u32,
+    /// Lanes leave the loop at different times.
+    is_divergent: bool,
+}
+
+impl Stretch {
+    /// The stretches of a kernel.
+    pub fn all(function: &Function, shapes: &Shapes) -> Vec<Self> {
+        let mut all = Vec::new();
+        Self::collect(function, shapes, &function.body, None, 1.0, &mut all);
+        all
+    }
+
+    fn collect(
+        function: &Function,
+        shapes: &Shapes,
+        body: &Block,
+        around: Option<&Loop>,
+        weight: f64,
+        all: &mut Vec<Self>,
+    ) {
+        let mut nodes = Vec::new();
+        flatten(body, &mut nodes);
+        let has_barrier = body.any_inst(function, &|data| data.op == Op::Barrier);
+        let mut stretch = Self { weight, has_barrier, ..Self::default() };
+        stretch.is_divergent =
+            around.is_some_and(|node| !shapes[node.repeat].is_uniform() && !follows_ids(function, node.repeat));
+        stretch.measure_work(function, shapes, &nodes, around);
+        stretch.measure_pressure(function, shapes, &nodes, body);
+        all.push(stretch);
+        for node in nodes {
+            if let Node::Loop(node) = node {
+                Self::collect(function, shapes, &node.body, Some(node), weight * TRIPS, all);
+            }
+        }
+    }
+
+    fn measure_work(&mut self, function: &Function, shapes: &Shapes, nodes: &[&Node], around: Option<&Loop>) {
+        // When each value is ready, from the start of the stretch, and from when the parameters are if it needs them.
+        let mut ready = SecondaryMap::<Value, (u32, Option<u32>)>::new();
+        for &parameter in
+            around.iter().flat_map(|node| &node.parameters).filter(|&&value| !shapes[value].free.is_empty())
+        {
+            ready[parameter].1 = Some(0);
+        }
+        for node in nodes {
+            let mut start = (0, None);
+            let mut wait = |value: Value| start = (ready[value].0.max(start.0), ready[value].1.max(start.1));
+            node.inputs(function)
+                .iter()
+                .chain(node.blocks().iter().flat_map(|block| &block.yields))
+                .copied()
+                .for_each(&mut wait);
+            let mut cycles = 1;
+            if let Node::Inst(inst) = node {
+                let data = &function[*inst];
+                let (layout, slots) = (layout(shapes, data), slots(function, shapes, data));
+                self.work.add(layout, slots);
+                self.scalar_work += f64::from(latency(data.op).max(2)) / if data.op == Op::Load { 16.0 } else { 8.0 };
+                cycles = latency(data.op) + (slots / ISSUE_WIDTH) as u32;
+            }
+            self.chain = self.chain.max(start.0 + cycles);
+            node.results(function)
+                .iter()
+                .for_each(|&result| ready[result] = (start.0 + cycles, start.1.map(|time| time + cycles)));
+        }
+        self.recurrence =
+            around.iter().flat_map(|node| &node.body.yields).filter_map(|&next| ready[next].1).max().unwrap_or(0);
+    }
+
+    fn measure_pressure(&mut self, function: &Function, shapes: &Shapes, nodes: &[&Node], body: &Block) {
+        let mut is_live = cruller_ir::EntitySet::new();
+        let mut live = ByLayout::default();
+        let mut change = |value: Value, is_used: bool, live: &mut ByLayout| {
+            let has_changed = if is_used { is_live.insert(value) } else { is_live.remove(value) };
+            if has_changed && shapes[value].free.contains(Dims::X) && function.bits(value) > 1 {
+                live.add(
+                    shapes[value].free,
+                    f64::from(function.bits(value).div_ceil(32)) * if is_used { 1.0 } else { -1.0 },
+                );
+            }
+        };
+        body.yields.iter().for_each(|&value| change(value, true, &mut live));
+        for node in nodes.iter().rev() {
+            node.results(function).iter().for_each(|&value| change(value, false, &mut live));
+            node.inputs(function).iter().for_each(|&value| change(value, true, &mut live));
+            if live.total(Tiling::ONE) > self.live.total(Tiling::ONE) {
+                self.live = live;
+            }
+        }
+    }
+
+    /// For one work-item without vectors.
+    pub fn scalar_cycles(&self) -> f64 {
+        let branch = if self.is_divergent { MISPREDICTION / TRIPS } else { 0.0 };
+        self.weight * (self.scalar_work.max(self.recurrence.into()) + branch)
+    }
+
+    /// For a whole tile.
+    pub fn cycles(&self, tiling: Tiling, registers: f64) -> f64 {
+        let spilled = (1.0 - registers / self.live.total(tiling)).max(0.0);
+        let throughput = self.work.total(tiling) * (1.0 + spilled) / ISSUE_WIDTH;
+        let overlap = (self.work.total(Tiling::ONE) / WINDOW).min(1.0);
+        let latency = f64::from(self.recurrence).max(f64::from(self.chain) * overlap);
+        let masks = if tiling.vectors() > LOOP_MASKS { 0.6 } else { 0.0 };
+        let idling = if self.is_divergent {
+            1.7 + 0.15 * (tiling.parts as f64).log2() + 0.1 * (tiling.rows as f64).log2() + masks
+        } else {
+            1.0
+        };
+        // Neither limit is ever reached in full while the other is near.
+        self.weight * (throughput.hypot(latency) * idling + 1.0)
+    }
+}
+
+/// The nodes of a block, with those of each if's arms before the if.
+fn flatten<'a>(block: &'a Block, nodes: &mut Vec<&'a Node>) {
+    for node in &block.nodes {
+        if let Node::If(node) = node {
+            node.arms.iter().for_each(|arm| flatten(arm, nodes));
+        }
+        nodes.push(node);
+    }
+}
+
+/// The issue slots that one piece of an instruction takes.
+fn slots(function: &Function, shapes: &Shapes, data: &InstData) -> f64 {
+    let is_vector = layout(shapes, data).contains(Dims::X);
+    let registers = data.results.iter().chain(&data.operands).filter(|&&value| function.ty(value).space().is_none());
+    let registers = f64::from(registers.map(|&value| function.bits(value).div_ceil(32)).max().unwrap_or(1));
+    match data.op {
+        op if op.is_access() && is_vector => {
+            let is_gather = shapes[data.operands[0]].free.contains(Dims::X)
+                && super::likely_stride(function, shapes, data.operands[0]).is_none();
+            (if is_gather {
+                4.0 * f64::from(shapes.tile().extent[0]) / data.elements().len().min(4) as f64
+            } else {
+                2.0
+            }) * registers
+                * data.elements().len() as f64
+        }
+        op if op.is_access() => data.elements().len() as f64,
+        Op::Bitcast | Op::SpaceCast | Op::PtrAdd => 0.0,
+        _ if !is_vector => 0.4,
+        op if latency(op) > 10 => f64::from(latency(op)) * registers,
+        _ => registers,
+    }
+}
