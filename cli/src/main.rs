@@ -3,6 +3,7 @@
 mod compile;
 mod completions;
 mod limits;
+mod self_test;
 mod serve;
 mod simulate;
 
@@ -16,6 +17,7 @@ use clap::Parser;
 enum Command {
     Compile(compile::Arguments),
     Simulate(simulate::Arguments),
+    SelfTest(self_test::Arguments),
     Completions(completions::Arguments),
     #[command(hide = true)]
     Serve(serve::Arguments),
@@ -24,6 +26,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Compile(arguments) => compile::run(arguments),
+        Command::SelfTest(arguments) => self_test::run(arguments),
         Command::Serve(arguments) => serve::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),

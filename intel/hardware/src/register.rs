@@ -30,6 +30,8 @@ structures! {
         local_memory: bool = bit(0, 0),
         /// The URB's ways.
         urb: u32 = bits(0, 7, 1),
+        /// The queue's credits suit compute work.
+        compute_credits: bool = bit(0, 8),
         /// The ways of the read-only clients.
         read_only: u32 = bits(0, 17, 11),
         /// The data cache's ways.

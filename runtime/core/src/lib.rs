@@ -19,6 +19,7 @@ mod processor;
 mod program;
 mod queue;
 mod sampler;
+pub mod self_test;
 pub mod settings;
 pub mod sync;
 

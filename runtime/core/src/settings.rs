@@ -14,6 +14,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     cache_directory: cache_directory(),
     compiler: read("CRULLER_COMPILER"),
     log: flag("CRULLER_LOG"),
+    self_test: read::<u8>("CRULLER_SELF_TEST") != Some(0),
 });
 
 /// What the user chose.
@@ -29,6 +30,8 @@ pub struct Settings {
     pub compiler: Option<PathBuf>,
     /// Whether to tell standard error about builds, variants and failed calls.
     pub log: bool,
+    /// Whether a GPU must pass its self-test before it is offered.
+    pub self_test: bool,
 }
 
 /// When a kernel is compiled again with the facts of its launches.

@@ -43,6 +43,7 @@ pub fn host() -> Option<DeviceInfo> {
         cache_size: cache_size(),
         cache_line: CACHE_LINE,
         unified_memory: true,
+        shares_dma_bufs: false,
         local_memory_size: LOCAL_MEMORY_SIZE,
         max_group_size: cpu::MAX_GROUP_SIZE,
         sub_group_sizes: vec![simd.lanes()],

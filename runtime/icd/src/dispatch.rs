@@ -4,11 +4,11 @@ use std::ffi::{c_char, c_void};
 
 use cruller_runtime::{Context, Event, Kernel, MemoryObject, Processor, Program, Queue, Result, Sampler};
 use opencl_sys::cl_icd::cl_icd_dispatch;
-use opencl_sys::{self as cl, cl_int, cl_platform_id, cl_uint};
+use opencl_sys::{cl_int, cl_platform_id, cl_uint};
 
 use crate::api::{
-    absent, buffer, buffer_commands, context, device, device_info, event, image, image_commands, kernel, kernel_info,
-    launch, memory, platform, program, queue, sampler, svm, usm,
+    absent, buffer, buffer_commands, context, device, device_info, event, external, image, image_commands, kernel,
+    kernel_info, launch, memory, platform, program, queue, sampler, svm, usm,
 };
 use crate::c::{Ref, entry, release, retain};
 use crate::platform::Platform;
@@ -190,12 +190,15 @@ pub static DISPATCH: cl_icd_dispatch = table! {
 
 /// `clGetExtensionFunctionAddress`.
 fn extension(name: Option<String>) -> Result<*mut c_void> {
+    use external::ExportFunction;
+    use opencl_sys::*;
+
     macro_rules! find {
         ($($name:ident = $known:ident;)* @new $($new:ident: $type:ident $arguments:tt => $function:path;)*) => {
             match name.as_deref().unwrap_or_default() {
                 $(stringify!($name) => DISPATCH.$known.map(|function| function as *mut c_void),)*
                 $(stringify!($new) => {
-                    const FUNCTION: cl::$type = entry!($new $arguments => $function);
+                    const FUNCTION: $type = entry!($new $arguments => $function);
                     FUNCTION.map(|function| function as *mut c_void)
                 })*
                 _ => None,
@@ -210,6 +213,13 @@ fn extension(name: Option<String>) -> Result<*mut c_void> {
         clGetKernelSuggestedLocalWorkSizeKHR = clGetKernelSuggestedLocalWorkSize;
         clSetKernelArgMemPointerINTEL = clSetKernelArgSVMPointer;
         @new
+        clEnqueueAcquireExternalMemObjectsKHR: clEnqueueAcquireExternalMemObjectsKHR_t(
+            queue, length objects, count after event
+        ) => external::acquire;
+        clEnqueueReleaseExternalMemObjectsKHR: clEnqueueReleaseExternalMemObjectsKHR_t(
+            queue, length objects, count after event
+        ) => external::release;
+        clGetMemObjectFdIntel: ExportFunction(context, object, descriptor) => external::export;
         clHostMemAllocINTEL: clHostMemAllocINTEL_t(context, properties, size, alignment; error) => usm::allocate_host;
         clDeviceMemAllocINTEL: clDeviceMemAllocINTEL_t(context, device, properties, size, alignment; error)
             => usm::allocate_device;

@@ -1,23 +1,25 @@
 //! A GPU as OpenCL sees it.
 
+use std::fs;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
-use cruller_program::{Chip, Code, Generation, Signature, Target, intel};
+use cruller_intel_hardware::i915;
+use cruller_program::{Code, Signature, Target, intel};
 use cruller_runtime::device::{self, Allocation, Device, DeviceInfo, DeviceKind, Executable, Memory, Svm};
 use cruller_runtime::{Error, Result, ensure};
 
 use crate::gpu::Gpu;
-use crate::image;
 use crate::kernel::Kernel;
 use crate::memory::GenMemory;
 use crate::object::{CACHE_LINE, Object, PAGE};
 use crate::stream::Stream;
+use crate::{image, l3};
 
 const INTEL_VENDOR_ID: u32 = 0x8086;
 
-/// i915 tells the clock only through sysfs. Every model runs within a fifth or so of these.
-const CLOCK_MHZ: (u32, u32) = (750, 1100);
+/// The clock frequency that is reported where there is no sysfs to tell it.
+const USUAL_MHZ: u32 = 1000;
 
 /// The largest buffer: i915 cannot map an object of 4 GiB.
 const MAX_ALLOCATION: u64 = (4 << 30) - 2 * PAGE as u64;
@@ -32,12 +34,6 @@ impl GenDevice {
         let (model, chip) = (gpu.model, gpu.model.chip);
         // The rest is left to the host, and to the other users of the address space.
         let memory_size = host_memory().min(gpu.address_space) / 4 * 3;
-        let l3_per_slice = match (chip, gpu.generation) {
-            (Chip::Byt, _) => 64,
-            (_, Generation::Gen7 | Generation::Gen75) => 64 * u64::from(model.subslices / model.slices) * 2,
-            _ if chip.is_low_power() => 192,
-            _ => 512,
-        };
         let info = DeviceInfo {
             name: format!("Intel(R) Graphics {}", model.name),
             vendor: "Intel(R) Corporation".into(),
@@ -46,13 +42,14 @@ impl GenDevice {
             target: Target::Gen(chip),
             compute_units: gpu.eus,
             divisible: false,
-            clock_mhz: if chip.is_low_power() { CLOCK_MHZ.0 } else { CLOCK_MHZ.1 },
+            clock_mhz: gpu.node.max_frequency().unwrap_or(USUAL_MHZ),
             timer_resolution: gpu.elapsed(0..1) as usize,
             memory_size,
             max_allocation: (memory_size / 2).min(MAX_ALLOCATION),
-            cache_size: (l3_per_slice << 10) * u64::from(model.slices),
+            cache_size: l3::data_bytes(model),
             cache_line: CACHE_LINE as u32,
             unified_memory: true,
+            shares_dma_bufs: true,
             local_memory_size: 64 << 10,
             max_group_size: intel::MAX_GROUP_SIZE,
             sub_group_sizes: vec![8, 16, 32],
@@ -72,6 +69,20 @@ fn host_memory() -> u64 {
 impl Device for GenDevice {
     fn info(&self) -> &DeviceInfo {
         &self.info
+    }
+
+    fn unproved_system(&self) -> Option<String> {
+        let gpu = &self.gpu;
+        let revision = gpu.node.parameter(i915::param::REVISION).unwrap_or(0);
+        let driver = gpu.node.driver().map(|driver| driver.description).unwrap_or_default();
+        let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
+        Some(format!(
+            "PCI id {INTEL_VENDOR_ID:04x}:{:04x}, revision {revision}, {} EUs; Linux {}, i915 ({driver}), command parser {}",
+            gpu.pci_id,
+            gpu.eus,
+            release.trim(),
+            gpu.command_parser,
+        ))
     }
 
     fn allocate(&self, request: &Allocation) -> Result<Arc<dyn Memory>> {

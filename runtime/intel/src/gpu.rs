@@ -26,6 +26,7 @@ const TIMESTAMP_BITS: u32 = 36;
 /// A supported GPU.
 pub struct Gpu {
     pub node: Node,
+    pub pci_id: u16,
     pub model: &'static Model,
     pub generation: Generation,
     /// The number of EUs that work.
@@ -47,7 +48,8 @@ pub struct Gpu {
 impl Gpu {
     /// The GPU behind a node, if the driver supports it and the kernel.
     pub fn new(node: Node) -> Option<Arc<Self>> {
-        let model = Model::from_pci_id(node.parameter(param::CHIPSET_ID)?.try_into().ok()?)?;
+        let pci_id = node.parameter(param::CHIPSET_ID)?.try_into().ok()?;
+        let model = Model::from_pci_id(pci_id)?;
         let generation = model.chip.generation();
         let has = |param| node.parameter(param).filter(|&value| value > 0);
         let (address_space, addresses) = if generation >= Generation::Gen8 {
@@ -61,6 +63,7 @@ impl Gpu {
             (node.request(i915::GemGetAperture::default()).ok()?.aper_size, None)
         };
         Some(Arc::new(Self {
+            pci_id,
             model,
             generation,
             eus: has(param::EU_TOTAL).unwrap_or(model.eus),

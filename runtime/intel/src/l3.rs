@@ -2,8 +2,8 @@
 //!
 //! The divisions are among the validated ones of the manuals' chapters "L3 Cache and URB".
 
-use cruller_intel_hardware::Structure;
 use cruller_intel_hardware::register::{self, L3Control, L3Control2, L3Control3, L3Credits};
+use cruller_intel_hardware::{Model, Structure};
 use cruller_program::{Chip, Generation};
 
 use crate::gpu::Gpu;
@@ -13,6 +13,16 @@ const PARSER_WITH_ATOMICS: u32 = 4;
 
 /// Clears the bit of ROW_CHICKEN3 that turns off atomics in L3: the upper half of the register is a write mask.
 const ALLOW_L3_ATOMICS: u32 = 1 << 6 << 16;
+
+/// Roughly how much of L3 can hold the data of kernels.
+pub fn data_bytes(model: &Model) -> u64 {
+    let (kibibytes, times) = match model.chip.generation() {
+        Generation::Gen7 | Generation::Gen75 => (64, model.subslices),
+        _ if model.chip.is_low_power() => (192, 1),
+        _ => (512, model.slices),
+    };
+    u64::from(kibibytes * times) << 10
+}
 
 /// The registers to write, with their values, for kernels with or without local memory.
 pub fn registers(gpu: &Gpu, local_memory: bool) -> Vec<(u32, u32)> {
@@ -27,7 +37,7 @@ pub fn registers(gpu: &Gpu, local_memory: bool) -> Vec<(u32, u32)> {
         };
         return vec![(
             register::L3_CONTROL,
-            pack(generation, L3Control { local_memory, urb, shared, ..Default::default() }),
+            pack(generation, L3Control { local_memory, urb, shared, compute_credits: true, ..Default::default() }),
         )];
     }
     // The power-on values of the queue's credits.

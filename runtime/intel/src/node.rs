@@ -1,9 +1,10 @@
 //! A render node of i915, and its ioctls.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
 
 use cruller_intel_hardware::i915::{self, Ioctl};
 
@@ -13,6 +14,12 @@ const MINORS: Range<u32> = 128..192;
 /// An open `/dev/dri/renderD*` whose kernel driver is i915.
 pub struct Node(File);
 
+/// A driver in the kernel.
+pub struct Driver {
+    pub name: String,
+    pub description: String,
+}
+
 impl Node {
     /// Those that exist and that the user may open.
     pub fn all() -> impl Iterator<Item = Self> {
@@ -21,14 +28,33 @@ impl Node {
     }
 
     fn is_i915(&self) -> bool {
-        let mut name = [0_u8; 8];
-        let version = i915::Version {
+        self.driver().is_some_and(|driver| driver.name == "i915")
+    }
+
+    /// What the kernel's driver says of itself.
+    pub fn driver(&self) -> Option<Driver> {
+        let (mut name, mut description) = ([0_u8; 64], [0_u8; 64]);
+        let request = i915::Version {
             name_len: name.len() as u64,
             name: name.as_mut_ptr().expose_provenance() as u64,
+            desc_len: description.len() as u64,
+            desc: description.as_mut_ptr().expose_provenance() as u64,
             ..Default::default()
         };
-        // SAFETY: `name` has the room that the request claims, and the other strings have none.
-        unsafe { self.ioctl(version) }.is_ok_and(|version| name.get(..version.name_len as usize) == Some(b"i915"))
+        // SAFETY: the two strings have the room that the request claims, and the third has none.
+        let version = unsafe { self.ioctl(request) }.ok()?;
+        let text = |bytes: &[u8], length| String::from_utf8_lossy(&bytes[..bytes.len().min(length as usize)]).into();
+        Some(Driver { name: text(&name, version.name_len), description: text(&description, version.desc_len) })
+    }
+
+    /// The highest clock frequency in MHz, which i915 tells only through sysfs.
+    pub fn max_frequency(&self) -> Option<u32> {
+        let device = self.0.metadata().ok()?.rdev();
+        let nodes =
+            fs::read_dir(format!("/sys/dev/char/{}:{}/device/drm", libc::major(device), libc::minor(device))).ok()?;
+        nodes
+            .flatten()
+            .find_map(|node| fs::read_to_string(node.path().join("gt_max_freq_mhz")).ok()?.trim().parse().ok())
     }
 
     /// Makes a request, again and again while a signal interrupts it, and gives the argument as the kernel left it.

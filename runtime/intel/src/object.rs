@@ -3,6 +3,7 @@
 use std::arch::x86_64::{_mm_clflush, _mm_mfence};
 use std::ops::Range;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{io, ptr};
 
@@ -27,6 +28,8 @@ pub struct Object {
     pub size: usize,
     host: Host,
     place: Place,
+    /// Another user, such as a display, may have told the GPU to bypass the processor's caches for it.
+    is_dma_buf: AtomicBool,
 }
 
 /// Where the process finds an object.
@@ -52,7 +55,7 @@ enum Place {
 impl Object {
     /// Takes charge of a handle, so that it is closed if a later step fails.
     fn adopt(gpu: &Arc<Gpu>, handle: u32, size: usize) -> Self {
-        Self { gpu: gpu.clone(), handle, size, host: Host::Unmapped, place: Place::Relocated }
+        Self { gpu: gpu.clone(), handle, size, host: Host::Unmapped, place: Place::Relocated, is_dma_buf: false.into() }
     }
 
     /// An object of zeros, which if `shared` has one address for the GPU and for the process.
@@ -125,6 +128,7 @@ impl Object {
                 Some(None) => drop(known),
                 None => {
                     let mut object = Self::adopt(gpu, handle, size);
+                    object.is_dma_buf = true.into();
                     let prepared =
                         object.map().or_else(|_| object.map_dma_buf(dma_buf)).and_then(|()| object.choose_place(false));
                     let object = Arc::new(object);
@@ -154,6 +158,7 @@ impl Object {
         let mut known = lock(&self.gpu.dma_bufs);
         let flags = (libc::O_CLOEXEC | libc::O_RDWR) as u32;
         let exported = self.gpu.node.request(i915::PrimeHandleToFd { handle: self.handle, flags, fd: -1 })?;
+        self.is_dma_buf.store(true, Ordering::Relaxed);
         known.insert(self.handle, Arc::downgrade(self));
         // SAFETY: the kernel has just made this descriptor for us.
         Ok(unsafe { OwnedFd::from_raw_fd(exported.fd) })
@@ -205,7 +210,8 @@ impl Object {
     /// Where the GPU does not see the processor's caches, empties them of these bytes. That both publishes the
     /// processor's writes and forgets what the GPU may have overwritten.
     pub fn synchronise(&self, bytes: Range<usize>) {
-        if self.gpu.shares_cache || self.is_borrowed() || bytes.is_empty() {
+        let is_coherent = self.gpu.shares_cache && !self.is_dma_buf.load(Ordering::Relaxed);
+        if is_coherent || self.is_borrowed() || bytes.is_empty() {
             return;
         }
         let lines = (bytes.start / CACHE_LINE * CACHE_LINE..bytes.end).step_by(CACHE_LINE);

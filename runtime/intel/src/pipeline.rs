@@ -5,7 +5,7 @@
 //! manual, volume 16.
 
 use cruller_intel_hardware::command::{self, *};
-use cruller_program::Generation::{Gen8, Gen9};
+use cruller_program::Generation::{Gen8, Gen9, Gen75};
 
 use crate::batch::{Batch, Pointer, Section};
 use crate::l3;
@@ -92,12 +92,13 @@ impl Pipeline {
     /// Waits for all threads, and writes their data to memory. Gen7's typed writes go through the render cache, and
     /// workaround 0290 wants that flushed before a change of bases.
     fn flush(&mut self) {
-        self.batch.emit(PipeControl {
-            stall: true,
-            flush_data_cache: true,
-            flush_render_cache: true,
-            ..Default::default()
-        });
+        let stall = PipeControl { stall: true, ..Default::default() };
+        // Beignet, which was tested on the hardware, never asks Haswell for both flushes at once.
+        let apart = self.batch.gpu.generation == Gen75;
+        self.batch.emit(PipeControl { flush_data_cache: true, flush_render_cache: !apart, ..stall });
+        if apart {
+            self.batch.emit(PipeControl { flush_render_cache: true, ..stall });
+        }
     }
 
     /// Empties the read-only caches. That happens as the command is read, so it cannot share one with a stall. No two of

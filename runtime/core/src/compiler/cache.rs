@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 
 use blake3::{Hash, Hasher};
 use cruller_program::{FileState, Job, Reply, Request};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// The folder is measured about this many times while its limit's worth of entries is written.
 const TRIMS_PER_FILL: u64 = 32;
@@ -63,18 +65,38 @@ impl<'a> Cache<'a> {
         Entry { cache: self, anywhere, here }
     }
 
+    /// The stored answer to a question about this compiler's work.
+    pub fn verdict(&self, question: &str) -> Option<bool> {
+        self.read(self.verdict_key(question))
+    }
+
+    /// Keeps such an answer.
+    pub fn store_verdict(&self, question: &str, verdict: bool) {
+        self.store(self.verdict_key(question), &verdict);
+    }
+
+    fn verdict_key(&self, question: &str) -> Hash {
+        blake3::hash(format!("{}\n{question}", self.compiler).as_bytes())
+    }
+
     fn path(&self, key: Hash) -> PathBuf {
         self.directory.join(key.to_hex().as_str())
     }
 
-    fn read(&self, key: Hash) -> Option<Reply> {
+    fn read<T: DeserializeOwned>(&self, key: Hash) -> Option<T> {
         let bytes = fs::read(self.path(key)).ok()?;
         let (stored, body) = bytes.split_first_chunk()?;
         (checksum(key, body) == *stored).then(|| postcard::from_bytes(body).ok())?
     }
 
-    fn write(&self, key: Hash, reply: &Reply) -> io::Result<()> {
-        let body = postcard::to_stdvec(reply).map_err(io::Error::other)?;
+    fn store(&self, key: Hash, value: &impl Serialize) {
+        if let Err(error) = self.write(key, value) {
+            crate::settings::log(format_args!("cannot write to the cache: {error}"));
+        }
+    }
+
+    fn write(&self, key: Hash, value: &impl Serialize) -> io::Result<()> {
+        let body = postcard::to_stdvec(value).map_err(io::Error::other)?;
         let size = body.len() as u64;
         if size > (self.limit / HEADROOM_DIVISOR).min(max_file_size()) {
             return Ok(());
@@ -114,7 +136,7 @@ impl<'a> Cache<'a> {
 impl Entry<'_> {
     /// The stored reply, if it is whole and its files are as they were.
     pub fn load(&self) -> Option<Reply> {
-        let reply = self.cache.read(self.anywhere).or_else(|| self.cache.read(self.here))?;
+        let reply: Reply = self.cache.read(self.anywhere).or_else(|| self.cache.read(self.here))?;
         reply.files.iter().all(is_unchanged).then_some(reply)
     }
 
@@ -122,9 +144,7 @@ impl Entry<'_> {
     pub fn store(&self, reply: &Reply) {
         if reply.output.is_ok() && !reply.volatile {
             let key = if reply.files.is_empty() { self.anywhere } else { self.here };
-            if let Err(error) = self.cache.write(key, reply) {
-                crate::settings::log(format_args!("cannot write to the cache: {error}"));
-            }
+            self.cache.store(key, reply);
         }
     }
 }

@@ -35,6 +35,8 @@ pub struct DeviceInfo {
     pub cache_line: u32,
     /// Whether global memory is the host's memory.
     pub unified_memory: bool,
+    /// Whether [`super::Device::import`] and [`super::Memory::export`] work.
+    pub shares_dma_bufs: bool,
     /// The bytes of local memory that a group may use.
     pub local_memory_size: u32,
     /// The most work-items in a group.

@@ -1,6 +1,7 @@
 //! Buffers and images as applications know them.
 
 use std::ops::Range;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::Arc;
 
 use opencl_sys as cl;
@@ -93,17 +94,45 @@ impl MemoryObject {
             Contents::Copy(pointer) => (None, Some((pointer, pitches))),
             Contents::Use(pointer) => (Some(pointer), Some((pointer, pitches))),
         };
-        Ok(Arc::new(Self {
+        let storage = Storage::new(&context.domains, Allocation { host, ..request }, first)?;
+        Ok(Self::owning(context, attributes, storage, request.image))
+    }
+
+    /// Makes a buffer, or an image of one slice, of the first bytes of a dma-buf.
+    pub fn import(
+        context: &Arc<Context>,
+        attributes: MemoryAttributes,
+        dma_buf: BorrowedFd,
+        size: usize,
+        image: Option<ImageLayout>,
+    ) -> Result<Arc<Self>> {
+        ensure(size > 0 && context.can_allocate(size), Error::InvalidBufferSize)?;
+        Ok(Self::owning(context, attributes, Storage::import(&context.domains, dma_buf, size)?, image))
+    }
+
+    /// A dma-buf that starts with its bytes, as the context's first device has them.
+    pub fn export(&self) -> Result<OwnedFd> {
+        ensure(self.bytes.start == 0, Error::InvalidOperation)?;
+        self.storage.export()
+    }
+
+    fn owning(
+        context: &Arc<Context>,
+        attributes: MemoryAttributes,
+        storage: Storage,
+        image: Option<ImageLayout>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
             header: Header::default(),
             context: context.clone(),
             attributes,
-            image: request.image,
+            image,
             destructors: Destructors::default(),
-            bytes: 0..request.size,
-            storage: Arc::new(Storage::new(&context.domains, Allocation { host, ..request }, first)?),
+            bytes: 0..storage.size(),
+            storage: Arc::new(storage),
             mappings: Lock::default(),
             parent: None,
-        }))
+        })
     }
 
     /// Makes a sub-buffer or an image over some of this object's bytes.

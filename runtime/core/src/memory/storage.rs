@@ -1,6 +1,7 @@
 //! One allocation, with a replica on each device that uses it.
 
 use std::ops::Range;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::{Arc, OnceLock};
 
 use rangemap::RangeMap;
@@ -8,7 +9,7 @@ use rangemap::RangeMap;
 use super::HostBlock;
 use crate::device::{Allocation, Extent, HostPointer, Memory, Operation, Pitches, Place, Source, Start, Transfer};
 use crate::sync::{Lock, get_or_try_init};
-use crate::{Processor, Result};
+use crate::{Error, Processor, Result};
 
 /// A set of replicas, by their index.
 type Replicas = u64;
@@ -38,12 +39,9 @@ impl Storage {
     ) -> Result<Self> {
         let first = domains[0].driver.allocate(&request)?;
         let host = if request.shared { first.host() } else { request.host };
-        let replicas =
-            domains.iter().map(|domain| Replica { domain: domain.clone(), memory: OnceLock::new() }).collect();
         let holders = if contents.is_some() { 1 } else { Replicas::MAX };
-        let fresh = (domains.len() > 1).then(|| Lock::new(RangeMap::from_iter([(0..request.size, holders)])));
-        let storage = Self { request: Allocation { host, ..request }, replicas, fresh, shadow: OnceLock::new() };
-        let first = &**storage.replicas[0].memory.get_or_init(|| first);
+        let storage = Self::around(domains, Allocation { host, ..request }, first, holders);
+        let first = &**storage.memory(0)?;
 
         if let Some((pointer, pitches)) = contents {
             let (to, extent) = storage.place(first, 0..request.size);
@@ -55,6 +53,33 @@ impl Storage {
             }
         }
         Ok(storage)
+    }
+
+    fn around(domains: &[Arc<Processor>], request: Allocation, first: Arc<dyn Memory>, holders: Replicas) -> Self {
+        let mut replicas: Vec<_> =
+            domains.iter().map(|domain| Replica { domain: domain.clone(), memory: OnceLock::new() }).collect();
+        replicas[0].memory = first.into();
+        let fresh = (domains.len() > 1).then(|| Lock::new(RangeMap::from_iter([(0..request.size, holders)])));
+        Self { request, replicas, fresh, shadow: OnceLock::new() }
+    }
+
+    /// Takes a dma-buf as the first replica, on a device that can. Other devices get copies.
+    pub fn import(domains: &[Arc<Processor>], dma_buf: BorrowedFd, size: usize) -> Result<Self> {
+        let mut domains = domains.to_vec();
+        let owner = domains.iter().position(|domain| domain.info().shares_dma_bufs).ok_or(Error::InvalidProperty)?;
+        domains.swap(0, owner);
+        let first = domains[0].driver.import(dma_buf, size)?;
+        Ok(Self::around(&domains, Allocation { size, ..Allocation::default() }, first, 1))
+    }
+
+    /// A dma-buf of the first replica, which is brought up to date.
+    pub fn export(&self) -> Result<OwnedFd> {
+        self.hand_over()?.export()
+    }
+
+    /// Makes the first replica the only one that counts, since others outside OpenCL share it.
+    pub fn hand_over(&self) -> Result<&Arc<dyn Memory>> {
+        self.acquire(&self.replicas[0].domain, 0..self.size(), true)
     }
 
     /// The size in bytes.

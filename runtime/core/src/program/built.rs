@@ -54,5 +54,6 @@ fn place_variables(processor: &Processor, data: &ProgramData) -> Result<Arc<dyn 
         pointer.copy_from_slice(&u64::from_le_bytes(value).wrapping_add(memory.address()).to_le_bytes()[..width]);
     }
     processor.write_now(&*memory, &bytes)?;
+    memory.note_pointers(&data.relocations);
     Ok(memory)
 }

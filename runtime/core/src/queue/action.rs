@@ -39,6 +39,8 @@ pub enum Action {
     Unmap(Resource, Mapping),
     /// Brings memory to the queue's device.
     Migrate(Vec<Resource>),
+    /// Takes imported memory from its other users, or gives it back to them.
+    HandOver(Vec<Resource>),
     /// Calls a function of the application's.
     Call(Vec<Resource>, HostFunction),
 }
@@ -58,7 +60,7 @@ impl Action {
                 Self::Launch(launch) => launch.is_brief(),
                 Self::Copy { to, .. } | Self::Fill { to, .. } => to.span() <= BRIEF_TRANSFER,
                 Self::Map(resource, _) | Self::Unmap(resource, _) => resource.storage().has_one_replica(),
-                Self::Migrate(_) | Self::Call(..) => false,
+                Self::Migrate(_) | Self::HandOver(_) | Self::Call(..) => false,
             }
     }
 }

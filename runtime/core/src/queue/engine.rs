@@ -130,6 +130,9 @@ impl Engine {
                 }
                 Ok(idle)
             }
+            Action::HandOver(resources) => {
+                resources.iter().try_for_each(|resource| resource.storage().hand_over().map(drop)).map(|()| idle)
+            }
             Action::Call(resources, function) => self.call(resources, std::mem::replace(function, Box::new(|_| {}))),
         }
     }

@@ -35,6 +35,8 @@ pub fn numeric((major, minor): (u32, u32)) -> cl_version {
 pub fn extensions(info: &DeviceInfo) -> Vec<&'static str> {
     let optional = [
         ("cl_khr_image2d_from_buffer", info.images.is_some()),
+        ("cl_khr_external_memory", info.shares_dma_bufs),
+        ("cl_khr_external_memory_dma_buf", info.shares_dma_bufs),
         ("cl_intel_unified_shared_memory", has_unified_shared_memory(info)),
     ];
     let optional = optional.into_iter().filter_map(|(name, present)| present.then_some(name));

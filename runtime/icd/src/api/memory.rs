@@ -9,12 +9,13 @@ use cruller_runtime::{
 };
 use opencl_sys as cl;
 
+use super::external::MemoryProperties;
 use super::image;
-use crate::c::{Answer, Events, Notify, Properties, Ref, Reply, handle, references};
+use crate::c::{Answer, Events, Notify, Ref, Reply, handle, references};
 
 pub const KERNEL_ACCESS: u64 = cl::CL_MEM_READ_WRITE | cl::CL_MEM_READ_ONLY | cl::CL_MEM_WRITE_ONLY;
 const HOST_ACCESS: u64 = cl::CL_MEM_HOST_READ_ONLY | cl::CL_MEM_HOST_WRITE_ONLY | cl::CL_MEM_HOST_NO_ACCESS;
-const HOST_POINTER: u64 = cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_ALLOC_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR;
+pub const HOST_POINTER: u64 = cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_ALLOC_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR;
 
 pub fn check_flags(flags: u64) -> Result {
     let is_valid = flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER) == 0
@@ -24,11 +25,10 @@ pub fn check_flags(flags: u64) -> Result {
     ensure(is_valid, Error::InvalidValue)
 }
 
-/// Checks what a new object is said to be. No property is defined for one.
-pub fn attributes(flags: u64, properties: Properties<u64>) -> Result<MemoryAttributes> {
-    ensure(properties.pairs(Error::InvalidProperty)?.is_empty(), Error::InvalidProperty)?;
+/// Checks what a new object is said to be.
+pub fn attributes(flags: u64, properties: &MemoryProperties) -> Result<MemoryAttributes> {
     check_flags(flags)?;
-    Ok(MemoryAttributes { flags, properties: properties.0 })
+    Ok(MemoryAttributes { flags, properties: properties.list.clone() })
 }
 
 /// Checks the flags of an object over another's bytes, which may only narrow the parent's, and adds those it inherits.
