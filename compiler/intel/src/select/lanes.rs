@@ -1,0 +1,96 @@
+//! Operations across the lanes of a thread.
+
+use cruller_intel_isa::{Condition, Opcode, Type};
+use cruller_ir::{InstData, Op, Value};
+
+use super::{Parts, Selector};
+use crate::machine::{Action, Channels, HALF, Operand, Storage};
+
+/// The addresses that `a0` holds on every chip.
+const ADDRESSES: u32 = 8;
+
+impl Selector<'_> {
+    /// Selects a ballot, a shuffle or a broadcast.
+    pub(super) fn lane_operation(&mut self, data: &InstData) {
+        let (result, value) = (data.results[0], data.operands[0]);
+        if data.op == Op::Ballot {
+            let ballot = self.ballot(|this| this.raw(value));
+            return self.define(result, ballot);
+        }
+        let (table, lane) = (self.table(value, 0, 0), data.operands[1]);
+        self.across(self.is_uniform(result), |this| {
+            let lane = this.raw(lane);
+            let chosen = this.gather(table, lane);
+            this.define(result, chosen);
+        });
+    }
+
+    /// A scalar with a bit for each active lane in which a mask is set.
+    fn ballot(&mut self, mut mask: impl FnMut(&mut Self) -> Operand) -> Operand {
+        let ty = if self.lanes() > HALF { Type::UD } else { Type::UW };
+        let (flag, bits) = (Some(self.flags.fresh()), Operand::new(Storage::Flag, ty, 0));
+        self.within(Channels::SCALAR, |this| this.emit(Opcode::Mov, bits, &[Operand::ZERO.view(ty)]).flag = flag);
+        self.across(false, |this| {
+            let mask = mask(this);
+            let compare = this.emit(Opcode::Cmp, Operand::NULL.with_stride(1), &[mask, Operand::ZERO]);
+            (compare.flag, compare.condition) = (flag, Some(Condition::Ne));
+        });
+        let ballot = self.within(Channels::SCALAR, |this| this.alu(Opcode::Mov, Type::UD, &[bits]));
+        self.last().flag = flag;
+        ballot
+    }
+
+    /// One dword of one part of a value, for all lanes side by side; or a scalar.
+    fn table(&mut self, value: Value, part: usize, offset: u32) -> Operand {
+        let mut halves = Vec::new();
+        self.across(false, |this| halves.push((this.channels, this.home(value)[part].view(Type::UD).at(offset))));
+        match halves[..] {
+            [(_, scalar), ..] if scalar.stride == 0 => scalar,
+            [(_, packed)] if packed.stride == 1 => packed,
+            _ => {
+                let table = self.out.program.add_reg(4 * self.lanes(), Type::UD);
+                for (channels, half) in halves {
+                    self.within(channels, |this| this.mov(table.skip(channels.first), half));
+                }
+                table
+            }
+        }
+    }
+
+    /// The elements of a table that lane numbers choose.
+    fn gather(&mut self, table: Operand, lane: Operand) -> Operand {
+        let bytes = 4 * self.lanes();
+        if table.stride == 0 {
+            return table;
+        }
+        if let Some(lane) = lane.as_immediate() {
+            // A copy, since lanes that go another way may reuse their parts of the table while this lives.
+            return self.alu(Opcode::Mov, Type::UD, &[table.skip(lane % self.lanes()).with_stride(0)]);
+        }
+        let offset = self.alu(Opcode::Shl, Type::UD, &[lane, Operand::immediate(2)]);
+        let result = self.temporary(Type::UD);
+        for (skip, piece) in self.channels.pieces(ADDRESSES) {
+            let sources = [table, offset.skip(skip)];
+            self.within(piece, |this| _ = this.push(Action::Gather(bytes), result.skip(skip), &sources));
+        }
+        result
+    }
+
+    /// A vector's element in some active lane.
+    pub(super) fn any_lane(&mut self, value: Value) -> Parts {
+        // The first lane is active unless a branch has turned it off.
+        let lane = match self.divergence {
+            0 => Operand::ZERO,
+            _ => {
+                let active = self.ballot(|_| Operand::immediate(1));
+                self.alu(Opcode::Fbl, Type::UD, &[active])
+            }
+        };
+        let is_double = self.slot_type(value) == Type::DF;
+        let dwords = [(0, 0), if is_double { (0, 4) } else { (1, 0) }].map(|(part, offset)| {
+            let table = self.table(value, part, offset);
+            self.gather(table, lane)
+        });
+        if is_double { [self.interleave(dwords), Operand::ZERO] } else { dwords }
+    }
+}
