@@ -19,12 +19,12 @@ pub enum Action {
     Send(Send),
     /// Reads the dword of the first source, a table of this many bytes, at the byte offset in the second.
     Gather(u32),
-    /// Waits for the barrier that the last message joined.
-    Wait,
+    /// Waits for the barrier that the last message joined. No access to these areas crosses it.
+    Wait(Areas),
     /// Starts the life of the destination, with any contents. It makes no code.
     Declare,
-    /// Keeps accesses to memory on their sides of it. It makes no code.
-    Order,
+    /// Keeps accesses to these areas on their sides of it. It makes no code.
+    Order(Areas),
     /// A part of the tree of ifs and loops.
     Flow(Flow),
 }
@@ -40,9 +40,7 @@ pub enum Flow {
     EndIf,
     /// Starts a loop.
     Do,
-    /// Leaves the loop where the predicate holds. It stands directly in the loop's body.
-    Break,
-    /// Repeats the loop where the predicate holds, if there is one.
+    /// Repeats the loop where the predicate holds.
     While,
 }
 
@@ -266,7 +264,7 @@ impl Inst {
     pub fn is_observable(&self) -> bool {
         match (self.action, self.destination.storage) {
             (Action::Send(send), _) => send.writes != Areas::NONE,
-            (Action::Flow(_) | Action::Wait | Action::Order, _) | (_, Storage::Mode(_)) => true,
+            (Action::Flow(_) | Action::Wait(_) | Action::Order(_), _) | (_, Storage::Mode(_)) => true,
             // A read with no result waits for a response.
             (_, storage) => storage == Storage::Null && !self.writes_flag(),
         }

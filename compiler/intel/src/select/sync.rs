@@ -22,16 +22,18 @@ const SUBNORMAL_HALVES: u32 = 1 << 10;
 impl Selector<'_> {
     /// Selects a barrier or a fence.
     pub(super) fn synchronise(&mut self, data: &InstData) {
+        let is_local = data.op != Op::SubGroupBarrier && !data.flags.intersects(Flags::GLOBAL | Flags::IMAGE);
+        let areas = if is_local { Areas::LOCAL } else { Areas::VISIBLE };
+        self.push(Action::Order(areas), Operand::NULL, &[]);
         self.fence(data.flags);
         let is_one_thread = self.facts.local_size.is_some_and(|size| size.iter().product::<u32>() <= self.lanes());
         if data.op == Op::Barrier && !is_one_thread {
-            self.barrier();
+            self.barrier(areas);
         }
     }
 
     /// Orders the accesses to some spaces. Local memory serves a group's messages in order, so it needs no message.
     pub(super) fn fence(&mut self, spaces: Flags) {
-        self.push(Action::Order, Operand::NULL, &[]);
         if spaces.intersects(Flags::GLOBAL | Flags::IMAGE) {
             self.request_and_wait(Request::Fence { commit: true, flush: 0 });
         }
@@ -55,12 +57,12 @@ impl Selector<'_> {
         self.within(Channels::ROW, |this| this.mov(Operand::NULL.with_stride(1), response));
     }
 
-    fn barrier(&mut self) {
+    fn barrier(&mut self, areas: Areas) {
         let mask = if self.chip.generation() >= Generation::Gen9 { 0x8f00_0000 } else { 0x0f00_0000 };
         let sources = [Operand::header(BARRIER_ID_DWORD), Operand::immediate(mask)];
         let payload = self.common(Common::Barrier, Channels::ROW, |this| this.alu(Opcode::And, Type::UD, &sources));
-        self.signal(Request::Barrier, payload, 0, Areas::VISIBLE);
-        self.push(Action::Wait, Operand::NULL, &[]);
+        self.signal(Request::Barrier, payload, 0, areas);
+        self.push(Action::Wait(areas), Operand::NULL, &[]);
     }
 
     /// The last message must come from one of the last 16 registers.
