@@ -3,8 +3,8 @@
 use cranelift_entity::EntityRef;
 use cruller_intel_isa::message::{Message, Request};
 use cruller_intel_isa::{
-    self as isa, Destination, Instruction, Opcode, Options, Place, Region, Register, RegisterSource, SendDetail, Source,
-    Type,
+    self as isa, Destination, Instruction, Opcode, Options, Place, Region, Register, RegisterSource, SendDetail,
+    Source, Type,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -33,7 +33,11 @@ pub fn instructions(program: &Program, inst: &Inst) -> Result<SmallVec<[Instruct
 
 /// The branch for a marker of control flow, without its targets.
 pub fn branch(program: &Program, inst: &Inst, opcode: Opcode) -> Instruction {
-    Encoder { program, inst }.controlled(Instruction::branch(opcode, inst.channels.count as u8, isa::Targets::default()))
+    Encoder { program, inst }.controlled(Instruction::branch(
+        opcode,
+        inst.channels.count as u8,
+        isa::Targets::default(),
+    ))
 }
 
 struct Encoder<'a> {
@@ -61,7 +65,9 @@ impl Encoder<'_> {
         match operand.storage {
             Storage::Reg(_) => Place::general(0, operand.offset as usize),
             Storage::Accumulator => Place::of(Register::Accumulator(0)),
-            Storage::Flag => Place::Direct { register: Register::Flag(self.flag().register), offset: 2 * self.flag().half },
+            Storage::Flag => {
+                Place::Direct { register: Register::Flag(self.flag().register), offset: 2 * self.flag().half }
+            }
             Storage::Mode(register) => Place::Direct { register, offset: operand.offset as u8 },
             Storage::Null | Storage::Immediate(_) => Place::NULL,
         }
@@ -100,7 +106,8 @@ impl Encoder<'_> {
             _ => unreachable!("only these are operations"),
         });
         let only_compares = inst.is(Opcode::Cmp) && inst.destination.storage == Storage::Null;
-        let must_switch = only_compares && !chip.is_gen8_or_later() || matches!(inst.destination.storage, Storage::Mode(_));
+        let must_switch =
+            only_compares && !chip.is_gen8_or_later() || matches!(inst.destination.storage, Storage::Mode(_));
         instruction.options.set(Options::SWITCH, must_switch);
         instruction.options.set(Options::ACCUMULATOR_WRITE, inst.is(Opcode::Mach));
         if chip.is_gen7() && inst.operands().any(|operand| operand.ty == Type::DF) {
@@ -117,7 +124,8 @@ impl Encoder<'_> {
         let payloads = self.inst.sources.map(|source| self.place(source));
         let (payloads, response) = (&payloads[..1 + usize::from(second_length > 0)], self.place(self.inst.destination));
         let detail = SendDetail::new(function, descriptor, second_length);
-        let mut instruction = self.controlled(Instruction::send(self.inst.channels.count as u8, response, payloads, detail));
+        let mut instruction =
+            self.controlled(Instruction::send(self.inst.channels.count as u8, response, payloads, detail));
         instruction.options.set(Options::END_OF_THREAD, request == Request::EndThread);
         Ok(instruction)
     }

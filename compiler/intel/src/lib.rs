@@ -18,6 +18,8 @@ mod schedule;
 mod select;
 mod width;
 
+use std::fmt;
+
 use cruller_intel_isa::Listing;
 use cruller_intel_isa::message::{Addressing, Surface};
 use cruller_ir::{Function, Space};
@@ -61,6 +63,16 @@ pub struct Output {
     pub private_size: u32,
 }
 
+/// The listing, with a comment on what the kernel needs of a thread.
+impl fmt::Display for Output {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let mut text = Vec::new();
+        self.listing.write(&mut text).map_err(|_| fmt::Error)?;
+        let intel::Kernel { lanes, scratch_size, .. } = self.kernel;
+        writeln!(out, "{}// SIMD{lanes}, {scratch_size} bytes spilled", String::from_utf8_lossy(&text))
+    }
+}
+
 /// Why a kernel was not compiled.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -79,7 +91,9 @@ pub enum Error {
 pub fn compile(mut function: Function, settings: Settings, show: &mut dyn FnMut(&Function)) -> Result<Output, Error> {
     let private_size = function.layout(Space::Private).size;
     if private_size > MAX_PRIVATE_SIZE {
-        return Err(Error::Limit(format!("it has {private_size} bytes of private memory, and the limit is {MAX_PRIVATE_SIZE}")));
+        return Err(Error::Limit(format!(
+            "it has {private_size} bytes of private memory, and the limit is {MAX_PRIVATE_SIZE}"
+        )));
     }
     if !matches!(settings.sub_group_size, None | Some(8 | 16 | 32)) {
         return Err(Error::Unsupported("sub-groups but of 8, 16 or 32 work-items"));

@@ -30,7 +30,8 @@ pub fn write(program: &Program, function: &Function, sources: Option<&Sources>) 
     let listing = Listing::new(program.chip.generation(), &function.name);
     let mut writer = Writer { program, listing, open: Vec::new() };
     let text_of = |name: &String| sources.and_then(|sources| sources.get(name));
-    let lines: Vec<Vec<&str>> = function.files.iter().map(|name| text_of(name).into_iter().flat_map(|text| text.lines()).collect()).collect();
+    let lines: Vec<Vec<&str>> =
+        function.files.iter().map(|name| text_of(name).into_iter().flat_map(|text| text.lines()).collect()).collect();
     let mut last = None;
     for inst in &program.insts {
         let Position { file, line, .. } = inst.position;
@@ -117,7 +118,12 @@ impl Writer<'_> {
         match flow {
             Flow::If => {
                 let (second, _) = self.open();
-                self.branch(&Inst { predicate: inst.predicate.map(|holds| !holds), ..*inst }, Opcode::Jmpi, second, None);
+                self.branch(
+                    &Inst { predicate: inst.predicate.map(|holds| !holds), ..*inst },
+                    Opcode::Jmpi,
+                    second,
+                    None,
+                );
             }
             Flow::Else | Flow::While => self.close_inner(inst, flow, Opcode::Jmpi),
             Flow::EndIf => self.bind_rest(),

@@ -41,11 +41,18 @@ impl Candidate {
 pub fn sees_sub_groups(function: &Function) -> bool {
     let tells = |leaf: Leaf| matches!(leaf, Leaf::System(System::SubGroupSize | System::SubGroupId | System::Lane));
     function.used_leaves().into_iter().any(|(_, leaf)| tells(leaf))
-        || function.body.any_inst(function, &|data| data.op.effect() == Effect::Lanes || data.op == cruller_ir::Op::SubGroupBarrier)
+        || function
+            .body
+            .any_inst(function, &|data| data.op.effect() == Effect::Lanes || data.op == cruller_ir::Op::SubGroupBarrier)
 }
 
 /// The best candidate. `fixed` is the only width allowed, if there is one.
-pub fn choose(function: &Function, declared: &Declared, settings: &Settings, fixed: Option<u32>) -> Result<Candidate, Error> {
+pub fn choose(
+    function: &Function,
+    declared: &Declared,
+    settings: &Settings,
+    fixed: Option<u32>,
+) -> Result<Candidate, Error> {
     let build = |lanes: u32, may_spill: bool| build(function, declared, settings, lanes, may_spill);
     let spilling = |lanes: u32| build(lanes, true).map(|candidate| candidate.expect("with spills all fits"));
     if let Some(lanes) = fixed {
@@ -56,7 +63,9 @@ pub fn choose(function: &Function, declared: &Declared, settings: &Settings, fix
     if settings.effort == Effort::Full || middle.selected.program.insts.len() <= MAX_QUICK_SEARCH {
         candidates.extend(build(32, false)?);
         // Only a launch that is known to be small can gain from the narrowest threads.
-        if settings.facts.global_size.is_some() || settings.facts.local_size.is_some_and(|size| size.iter().product::<u32>() <= 8) {
+        if settings.facts.global_size.is_some()
+            || settings.facts.local_size.is_some_and(|size| size.iter().product::<u32>() <= 8)
+        {
             candidates.extend(build(8, false)?);
         }
     }
@@ -64,7 +73,13 @@ pub fn choose(function: &Function, declared: &Declared, settings: &Settings, fix
     Ok(candidates.into_iter().fold(middle, |best, other| if cost(&other) < cost(&best) { other } else { best }))
 }
 
-fn build(function: &Function, declared: &Declared, settings: &Settings, lanes: u32, may_spill: bool) -> Result<Option<Candidate>, Error> {
+fn build(
+    function: &Function,
+    declared: &Declared,
+    settings: &Settings,
+    lanes: u32,
+    may_spill: bool,
+) -> Result<Option<Candidate>, Error> {
     let private_size = declared.private_size as u32 * lanes.max(INTERLEAVE);
     let mut selected = select(function, settings.chip, settings.facts, lanes, private_size)?;
     optimise(&mut selected.program);

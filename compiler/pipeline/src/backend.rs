@@ -1,7 +1,8 @@
 //! From the IR to machine code, by the back end of the target.
 
 use cruller_frontend::Kernel;
-use cruller_program::{Code, Failure, Machine, Simd, Target, cpu};
+use cruller_intel_compiler as intel;
+use cruller_program::{Chip, Code, Failure, Machine, Simd, Target, cpu};
 
 use crate::{Dump, Error, Result, Variant};
 
@@ -9,7 +10,7 @@ use crate::{Dump, Error, Result, Variant};
 pub fn compile(kernel: Kernel, variant: Variant, dump: &mut Dump) -> Result<Code> {
     match variant.target {
         Target::Cpu(simd) => for_cpu(kernel, *simd, variant, dump),
-        Target::Gen(_) => Err(Error::new(Failure::Program, "there is no back end for Gen")),
+        Target::Gen(chip) => for_gen(kernel, *chip, variant, dump),
     }
 }
 
@@ -26,6 +27,33 @@ fn for_cpu(kernel: Kernel, simd: Simd, variant: Variant, dump: &mut Dump) -> Res
         private_size: output.private_size,
         max_group_size: cpu::MAX_GROUP_SIZE,
         sub_group_size: simd.lanes(),
+        shaping_arguments: kernel.shaping_arguments,
+        print: kernel.print,
+    })
+}
+
+fn for_gen(kernel: Kernel, chip: Chip, variant: Variant, dump: &mut Dump) -> Result<Code> {
+    let sources = dump.wants("asm").then(|| dump.sources.clone());
+    let settings = intel::Settings {
+        chip,
+        facts: variant.facts,
+        effort: variant.effort,
+        sub_group_size: kernel.signature.required_sub_group_size,
+        sources: sources.as_ref(),
+        overrides: intel::Overrides::from_environment().map_err(|message| Error::new(Failure::Options, message))?,
+    };
+    let output = intel::compile(kernel.function, settings, &mut |function| dump.show("lowered", function));
+    let output = output.map_err(|error| match error {
+        intel::Error::Internal(_) => Error::new(Failure::Internal, error.to_string()),
+        _ => Error::new(Failure::Program, error.to_string()),
+    })?;
+    dump.show("asm", &output);
+    Ok(Code {
+        machine: Machine::Gen(output.kernel),
+        local_size: output.local_size,
+        private_size: output.private_size,
+        max_group_size: variant.target.max_group_size(),
+        sub_group_size: settings.sub_group_size.unwrap_or(intel::SUB_GROUP_SIZE),
         shaping_arguments: kernel.shaping_arguments,
         print: kernel.print,
     })

@@ -82,7 +82,8 @@ impl Assigner<'_> {
     fn in_place(&self, reg: Reg) -> Option<u32> {
         let (life, bytes) = (&self.lives[reg], self.program.regs[reg].bytes);
         let inst = &self.program.insts[life.start as usize];
-        let is_simple = matches!(inst.action, Action::Alu(_) | Action::Math(_)) && inst.write() == Some((reg, 0..bytes));
+        let is_simple =
+            matches!(inst.action, Action::Alu(_) | Action::Math(_)) && inst.write() == Some((reg, 0..bytes));
         let place_of = |index: usize| Some(self.places[inst.sources[index].reg()?] + inst.sources[index].offset);
         (0..3).filter(|_| is_simple && bytes >= ROW).filter_map(place_of).find(|&place| {
             let rows = (place / ROW) as usize..(place + bytes).div_ceil(ROW) as usize;
@@ -102,7 +103,8 @@ impl Assigner<'_> {
     /// The first of some consecutive rows that are free from `start`.
     fn free_rows(&mut self, count: u32, start: u32) -> Option<u32> {
         let is_free = |&first: &u32| {
-            first + count <= USABLE && self.row_free_from[first as usize..][..count as usize].iter().all(|&from| from <= start)
+            first + count <= USABLE
+                && self.row_free_from[first as usize..][..count as usize].iter().all(|&from| from <= start)
         };
         let first = match self.style {
             Style::Roomy => (self.cursor..USABLE).chain(0..self.cursor).find(is_free),

@@ -42,8 +42,13 @@ pub fn check(before: &Program, after: &[Inst], scratch_rows: u32) -> Result<(), 
     let mut originals = 0..;
     let steps = after.iter().map(|inst| (inst, (inst.role == Role::Program).then(|| originals.next()).flatten()));
     let holders = vec![None; ((ROWS + scratch_rows) * ROW / 4) as usize];
-    let mut checker =
-        Checker { before, steps: steps.collect(), spans: SecondaryMap::with_default(0..0), holders, defined: FxHashSet::default() };
+    let mut checker = Checker {
+        before,
+        steps: steps.collect(),
+        spans: SecondaryMap::with_default(0..0),
+        holders,
+        defined: FxHashSet::default(),
+    };
     if originals.start != before.insts.len() {
         return Err(Mistake { index: after.len(), fault: "is missing" });
     }
@@ -152,14 +157,17 @@ impl Checker<'_> {
 
     fn repeat(&mut self, inst: &Inst, reg: Reg) -> Result<(), &'static str> {
         let mut writers = self.before.insts.iter().filter(|other| other.destination.reg() == Some(reg));
-        let (Some(original), None) = (writers.next(), writers.next()) else { return Err("repeats one write of several") };
+        let (Some(original), None) = (writers.next(), writers.next()) else {
+            return Err("repeats one write of several");
+        };
         let constants = |inst: &Inst| (inst.action, inst.channels, inst.sources.map(Operand::as_immediate));
         if constants(original) != constants(inst) {
             return Err("is not the instruction that it repeats");
         }
         self.read(original, inst)?;
         let start = inst.destination.offset / 4;
-        (0..self.before.regs[reg].bytes / 4).for_each(|dword| self.holders[(start + dword) as usize] = Some((reg, dword)));
+        (0..self.before.regs[reg].bytes / 4)
+            .for_each(|dword| self.holders[(start + dword) as usize] = Some((reg, dword)));
         Ok(())
     }
 
@@ -169,7 +177,8 @@ impl Checker<'_> {
             Some((Request::Scratch { direction, registers, offset, .. }, payloads)) => {
                 let slot = (ROWS + u32::from(offset)) * ROW;
                 let data = if payloads[1] > 0 { inst.sources[1].offset } else { inst.sources[0].offset + ROW };
-                let (from, to) = if direction == Direction::Read { (slot, inst.destination.offset) } else { (data, slot) };
+                let (from, to) =
+                    if direction == Direction::Read { (slot, inst.destination.offset) } else { (data, slot) };
                 (from, to, u32::from(registers))
             }
             _ => (inst.sources[0].offset, inst.destination.offset, 1),

@@ -71,7 +71,8 @@ pub fn lives(program: &Program) -> Lives {
             life.weight += weight;
         }
     }
-    let around = |index: u32| std::iter::successors(innermost[index as usize], |&inner| loops[inner].parent).map(|n| &loops[n]);
+    let around =
+        |index: u32| std::iter::successors(innermost[index as usize], |&inner| loops[inner].parent).map(|n| &loops[n]);
     for life in lives.values_mut().filter(|life| !life.ends.is_empty()) {
         let (start, last) = (life.start, life.end());
         for end in &mut life.ends {

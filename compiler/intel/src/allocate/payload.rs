@@ -20,7 +20,8 @@ pub struct Payload {
 pub fn lay_out(program: &mut Program) -> Payload {
     let mut used = EntitySet::<Reg>::new();
     used.extend(program.insts.iter().flat_map(|inst| inst.reads()).map(|(reg, _)| reg));
-    let mut inputs: Vec<_> = program.regs.iter_mut().filter(|(reg, _)| used.contains(*reg)).map(|(_, data)| data).collect();
+    let mut inputs: Vec<_> =
+        program.regs.iter_mut().filter(|(reg, _)| used.contains(*reg)).map(|(_, data)| data).collect();
     inputs.retain(|data| data.input.is_some() && data.fixed.is_none());
     // Doubles come before dwords, and so are aligned.
     inputs.sort_by_key(|data| (matches!(data.input, Some(Input::Thread(_))), Reverse(data.bytes)));

@@ -183,7 +183,9 @@ impl Spiller<'_> {
     }
 
     fn push(&mut self, action: Action, destination: Operand, sources: &[Operand], position: Position) {
-        self.out.insts.push(Inst { role: Role::Spill, ..Inst::new(action, Channels::ROW, destination, sources, position) });
+        self.out
+            .insts
+            .push(Inst { role: Role::Spill, ..Inst::new(action, Channels::ROW, destination, sources, position) });
     }
 
     /// Moves rows between a register and scratch space.

@@ -77,7 +77,9 @@ pub fn lower(function: &mut Function, chip: Chip, facts: &Facts) -> Declared {
         let (ty, size_type) = (builder.ty(value), builder.size_type());
         let offset = match (leaf, ty.space()?) {
             _ if value == pool => return None,
-            (Leaf::Slot(slot), Space::Constant) => return Some(builder.displace(pool, plan.constant.offsets[slot] as i64)),
+            (Leaf::Slot(slot), Space::Constant) => {
+                return Some(builder.displace(pool, plan.constant.offsets[slot] as i64));
+            }
             (Leaf::Slot(slot), space) => builder.constant(size_type, plan.layout(space).offsets[slot]),
             (Leaf::Argument { .. }, Space::Local) => builder.leaf(size_type, leaf),
             _ => return None,

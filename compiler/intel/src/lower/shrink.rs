@@ -1,14 +1,12 @@
 //! Uses the ranges of integers: 64-bit operations on small numbers become 32-bit ones, and signed divisions of
 //! numbers that are not negative become unsigned.
 
-use cruller_ir::shapes::{Range, Shapes, Tile};
+use cruller_ir::shapes::{Range, Shapes};
 use cruller_ir::{Builder, Function, Inst, Leaf, Op, SecondaryMap, Type, Value, passes};
-use cruller_program::Facts;
 use smallvec::smallvec;
 
 /// Shrinks what the ranges allow.
-pub fn shrink(function: &mut Function, facts: &Facts) {
-    let shapes = Shapes::new(function, facts, Tile::ITEM);
+pub fn shrink(function: &mut Function, shapes: &Shapes) {
     let mut ranges = SecondaryMap::with_default(Range::full(64));
     function.values().for_each(|value| ranges[value] = shapes[value].range);
     passes::rewrite(function, |builder, inst| {

@@ -167,7 +167,13 @@ pub struct Inst {
 
 impl Inst {
     /// An instruction without flags.
-    pub fn new(action: Action, channels: Channels, destination: Operand, given: &[Operand], position: Position) -> Self {
+    pub fn new(
+        action: Action,
+        channels: Channels,
+        destination: Operand,
+        given: &[Operand],
+        position: Position,
+    ) -> Self {
         let mut sources = [Operand::NULL; 3];
         sources[..given.len()].copy_from_slice(given);
         let (predicate, condition, flag, saturate, role) = (None, None, None, false, Role::Program);

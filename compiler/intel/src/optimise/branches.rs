@@ -49,7 +49,9 @@ fn trim(insts: &mut Vec<Inst>, start: usize, middle: usize) {
 /// Whether an instruction may stand outside its `if`, under the predicate or, if it is for the whole thread, without.
 fn can_be_predicated(inst: &Inst) -> bool {
     match inst.action {
-        Action::Alu(opcode) => inst.flag.is_none() && !matches!(opcode, Opcode::Sel | Opcode::Mach) && !inst.is_observable(),
+        Action::Alu(opcode) => {
+            inst.flag.is_none() && !matches!(opcode, Opcode::Sel | Opcode::Mach) && !inst.is_observable()
+        }
         // Lanes that skip a load should not wait for it.
         Action::Send(send) => inst.channels.masked && inst.flag.is_none() && send.response == 0,
         action => action == Action::Declare,

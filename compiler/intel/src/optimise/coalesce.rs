@@ -48,7 +48,9 @@ pub fn into_payloads(program: &mut Program) {
         if inst.flow().is_some() {
             block_start = index;
         }
-        let (Some(to), Some(from), true) = (inst.destination.reg(), inst.sources[0].reg(), inst.is_copy()) else { continue };
+        let (Some(to), Some(from), true) = (inst.destination.reg(), inst.sources[0].reg(), inst.is_copy()) else {
+            continue;
+        };
         let (first, last) = spans[from];
         if is_whole(program, inst, inst.sources[0])
             && program.regs[to].bytes > program.regs[from].bytes

@@ -15,7 +15,8 @@ pub fn assign(program: &mut Program) {
     for (index, inst) in program.insts.iter_mut().enumerate() {
         inst.flag = inst.flag.map(|flag| {
             *assigned[flag].get_or_insert_with(|| {
-                let (number, until) = busy_until.iter_mut().enumerate().min_by_key(|(_, until)| **until).expect("flags exist");
+                let (number, until) =
+                    busy_until.iter_mut().enumerate().min_by_key(|(_, until)| **until).expect("flags exist");
                 assert!(*until < Some(index), "too many flags are alive");
                 *until = Some(last_use[flag]);
                 Flag::new(number)

@@ -49,7 +49,8 @@ impl Walk<'_> {
         let (mut open_loops, mut loops) = (Vec::new(), 0);
         for (index, inst) in self.program.insts.iter().enumerate().rev() {
             let point = 2 * index as u32;
-            let revive = |live: &mut Live, regs: &[Reg]| regs.iter().for_each(|&reg| _ = live.entry(reg).or_insert(point));
+            let revive =
+                |live: &mut Live, regs: &[Reg]| regs.iter().for_each(|&reg| _ = live.entry(reg).or_insert(point));
             match inst.flow() {
                 None => self.step(index, inst, &mut live),
                 Some(Flow::EndIf) => others.push(live.keys().copied().collect()),
@@ -69,7 +70,9 @@ impl Walk<'_> {
                     open_loops.push(loops);
                     loops += 1;
                 }
-                Some(Flow::Do) => self.loop_heads[open_loops.pop().expect("loops nest")] = live.keys().copied().collect(),
+                Some(Flow::Do) => {
+                    self.loop_heads[open_loops.pop().expect("loops nest")] = live.keys().copied().collect()
+                }
             }
         }
     }

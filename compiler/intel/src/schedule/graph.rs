@@ -37,7 +37,12 @@ impl Resources {
             first_rows[reg] = count;
             count += data.rows() as usize;
         }
-        Self { first_rows, is_wide: program.lanes > HALF, writers: vec![None; count], readers: vec![SmallVec::new(); count] }
+        Self {
+            first_rows,
+            is_wide: program.lanes > HALF,
+            writers: vec![None; count],
+            readers: vec![SmallVec::new(); count],
+        }
     }
 
     /// How many there are.
@@ -58,7 +63,8 @@ impl Resources {
             Action::Wait(areas) | Action::Order(areas) => (Areas::NONE, areas),
             _ => (Areas::NONE, if inst.is_observable() { Areas::VISIBLE } else { Areas::NONE }),
         };
-        let (mut reads, mut writes): (Numbers, Numbers) = (read_areas.members().collect(), written_areas.members().collect());
+        let (mut reads, mut writes): (Numbers, Numbers) =
+            (read_areas.members().collect(), written_areas.members().collect());
         inst.reads().for_each(|(reg, bytes)| reads.extend(self.rows(reg, &bytes)));
         inst.write().into_iter().for_each(|(reg, bytes)| writes.extend(self.rows(reg, &bytes)));
         if let Some(flag) = inst.flag {
@@ -67,7 +73,8 @@ impl Resources {
             let halves = first..=first + usize::from(is_whole);
             if inst.writes_flag() { writes.extend(halves) } else { reads.extend(halves) }
         }
-        writes.extend((inst.is(Opcode::Mach) || inst.destination.storage == Storage::Accumulator).then_some(ACCUMULATOR));
+        writes
+            .extend((inst.is(Opcode::Mach) || inst.destination.storage == Storage::Accumulator).then_some(ACCUMULATOR));
         (reads, writes)
     }
 

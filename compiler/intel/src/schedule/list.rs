@@ -15,7 +15,8 @@ pub fn on_demand(block: &[Inst], graph: &[Edges]) -> Vec<u32> {
         depths[index] = edges.iter().map(|&(earlier, _)| depths[earlier as usize] + 1).max().unwrap_or(0);
         edges.iter().for_each(|&(earlier, _)| is_needed[earlier as usize] = true);
     }
-    let roots = (0..block.len() as u32).filter(|&index| !is_needed[index as usize] || block[index as usize].is_observable());
+    let roots =
+        (0..block.len() as u32).filter(|&index| !is_needed[index as usize] || block[index as usize].is_observable());
     let mut stack: Vec<(u32, bool)> = roots.rev().map(|root| (root, false)).collect();
     let (mut order, mut is_seen) = (Vec::with_capacity(block.len()), vec![false; block.len()]);
     while let Some((index, is_ready)) = stack.pop() {
@@ -50,7 +51,8 @@ fn nodes(block: &[Inst], graph: &[Edges], base: &[u32]) -> Vec<Node> {
     base.iter().enumerate().for_each(|(rank, &index)| nodes[index as usize].rank = rank);
     for (index, edges) in graph.iter().enumerate().rev() {
         let inst = &block[index];
-        let own = timing::issue(inst) + if inst.write().is_some() || inst.writes_flag() { timing::latency(inst) } else { 0 };
+        let own =
+            timing::issue(inst) + if inst.write().is_some() || inst.writes_flag() { timing::latency(inst) } else { 0 };
         let height = nodes[index].height.max(own);
         (nodes[index].height, nodes[index].waiting_for) = (height, edges.len());
         for &(earlier, delay) in edges {

@@ -74,14 +74,17 @@ impl Gauge {
     /// By how much an instruction would change the bytes in use.
     pub fn change(&self, index: usize) -> i32 {
         let effect = &self.effects[index];
-        let due = |&item: &u32| Some(self.items[item as usize]).filter(|item| item.left == 1).map_or(0, |item| item.bytes);
+        let due =
+            |&item: &u32| Some(self.items[item as usize]).filter(|item| item.left == 1).map_or(0, |item| item.bytes);
         effect.birth.iter().map(due).sum::<i32>() - effect.deaths.iter().map(due).sum::<i32>()
     }
 
     /// Takes an instruction as the next.
     pub fn advance(&mut self, index: usize) {
         let effect = &self.effects[index];
-        for (&item, sign) in effect.birth.iter().map(|item| (item, 1)).chain(effect.deaths.iter().map(|item| (item, -1))) {
+        for (&item, sign) in
+            effect.birth.iter().map(|item| (item, 1)).chain(effect.deaths.iter().map(|item| (item, -1)))
+        {
             let item = &mut self.items[item as usize];
             self.used += if item.left == 1 { sign * item.bytes } else { 0 };
             item.left = item.left.saturating_sub(1);

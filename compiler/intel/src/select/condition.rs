@@ -196,7 +196,8 @@ impl Selector<'_> {
             return self.chain(inner, uniform, budget).inverse();
         }
         // What is uniform has been worked out once for the thread, perhaps outside a loop.
-        let is_cheap = budget > 1 && (self.uses[value] == 1 || budget == MAX_CHAIN) && self.is_uniform(value) == uniform;
+        let is_cheap =
+            budget > 1 && (self.uses[value] == 1 || budget == MAX_CHAIN) && self.is_uniform(value) == uniform;
         let Some(data) = self.function.producer(value).filter(|data| is_cheap && matches!(data.op, Op::And | Op::Or))
         else {
             let (comparison, flag) = (self.flag_comparison(value), self.flags.fresh());

@@ -108,7 +108,8 @@ impl Selector<'_> {
         let operands: Operands = data.operands[1..].iter().map(|&value| self.raw(value)).collect();
         self.in_pieces(8, 0, |this, skip| {
             let items: Items = operands.iter().map(|operand| Item::Dwords(operand.skip(skip))).collect();
-            let (address, data) = (&[Item::Header, items[0], items[1], items[2], Item::Dwords(Operand::ZERO)], &items[3..]);
+            let (address, data) =
+                (&[Item::Header, items[0], items[1], items[2], Item::Dwords(Operand::ZERO)], &items[3..]);
             let slots = if this.channels.first % HALF == 0 { Slots::Low } else { Slots::High };
             let channels = message::Channels::first(4);
             let request = Request::Typed { direction: Direction::Write, surface, slots, channels };

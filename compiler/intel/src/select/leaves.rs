@@ -53,7 +53,12 @@ impl Selector<'_> {
     }
 
     /// Something that the prologue makes once.
-    pub(super) fn common(&mut self, which: Common, channels: Channels, make: impl FnOnce(&mut Self) -> Operand) -> Operand {
+    pub(super) fn common(
+        &mut self,
+        which: Common,
+        channels: Channels,
+        make: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
         let known = self.common.get(&which).copied();
         let operand = known.unwrap_or_else(|| self.in_prologue(|this| this.within(channels, make)));
         self.common.insert(which, operand);

@@ -70,7 +70,8 @@ impl Selector<'_> {
         } else {
             [self.payload(&[address, data].concat(), None), (Operand::NULL, 0)]
         };
-        let destination = if response == 0 { Operand::NULL } else { self.out.program.add_reg(response * ROW, Type::UD) };
+        let destination =
+            if response == 0 { Operand::NULL } else { self.out.program.add_reg(response * ROW, Type::UD) };
         let header = matches!(address[0], Item::Row(_) | Item::Header);
         let send = Send { request, header, payloads: [first.1, second.1], response: response as u8, reads, writes };
         self.push(Action::Send(send), destination, &[first.0, second.0]);
@@ -139,7 +140,12 @@ impl Selector<'_> {
     }
 
     /// Sends a message for each piece of the present channels, and joins the dwords of their responses.
-    pub(super) fn in_pieces(&mut self, limit: u32, dwords: usize, mut send: impl FnMut(&mut Self, u32) -> Operand) -> Operands {
+    pub(super) fn in_pieces(
+        &mut self,
+        limit: u32,
+        dwords: usize,
+        mut send: impl FnMut(&mut Self, u32) -> Operand,
+    ) -> Operands {
         if self.channels.count <= limit {
             let response = send(self, 0);
             return (0..dwords).map(|index| self.response_part(response, index)).collect();

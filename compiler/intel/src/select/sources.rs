@@ -96,7 +96,9 @@ impl Selector<'_> {
         let inner = match (reading, data.op, &data.operands[..]) {
             (Reading::Wrapping, Op::Sub, &[zero, inner]) if function.as_constant(zero) == Some(0) => inner,
             (Reading::Wrapping, Op::Zext, &[truth]) if function.bits(truth) == 1 => truth,
-            (Reading::Logic, Op::Xor, &[inner, ones]) if function.as_signed(ones) == Some(-1) && has_complement => inner,
+            (Reading::Logic, Op::Xor, &[inner, ones]) if function.as_signed(ones) == Some(-1) && has_complement => {
+                inner
+            }
             _ => return None,
         };
         Some(self.register(inner).view(Type::D).negated())

@@ -48,7 +48,14 @@ impl Selector<'_> {
     }
 
     fn signal(&mut self, request: Request, header: Operand, response: u32, writes: Areas) -> Operand {
-        let message = Message { request, address: &[Item::Row(header.with_stride(1))], data: &[], response, reads: writes, writes };
+        let message = Message {
+            request,
+            address: &[Item::Row(header.with_stride(1))],
+            data: &[],
+            response,
+            reads: writes,
+            writes,
+        };
         self.within(Channels::ROW, |this| this.send(message))
     }
 
