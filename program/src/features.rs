@@ -14,10 +14,8 @@ pub const LANGUAGE_VERSIONS: [(u32, u32); 6] = [(1, 0), (1, 1), (1, 2), (2, 0), 
 #[derive(Clone, Copy)]
 enum Needs {
     Nothing,
-    Double,
     Half,
     LongAtomics,
-    GenericPointers,
     /// Block reads and writes address an image by bytes, which only the software sampler can.
     ImageBytes,
 }
@@ -30,7 +28,7 @@ const EXTENSIONS: &[(&str, Needs)] = &[
     ("cl_khr_local_int32_extended_atomics", Needs::Nothing),
     ("cl_khr_int64_base_atomics", Needs::LongAtomics),
     ("cl_khr_int64_extended_atomics", Needs::LongAtomics),
-    ("cl_khr_fp64", Needs::Double),
+    ("cl_khr_fp64", Needs::Nothing),
     ("cl_khr_fp16", Needs::Half),
     ("cl_khr_3d_image_writes", Needs::Nothing),
     ("cl_khr_depth_images", Needs::Nothing),
@@ -54,7 +52,7 @@ const EXTENSIONS: &[(&str, Needs)] = &[
 
 const FEATURES: &[(&str, Needs)] = &[
     ("__opencl_c_int64", Needs::Nothing),
-    ("__opencl_c_fp64", Needs::Double),
+    ("__opencl_c_fp64", Needs::Nothing),
     ("__opencl_c_images", Needs::Nothing),
     ("__opencl_c_3d_image_writes", Needs::Nothing),
     ("__opencl_c_read_write_images", Needs::Nothing),
@@ -62,7 +60,7 @@ const FEATURES: &[(&str, Needs)] = &[
     ("__opencl_c_atomic_order_seq_cst", Needs::Nothing),
     ("__opencl_c_atomic_scope_device", Needs::Nothing),
     ("__opencl_c_atomic_scope_all_devices", Needs::Nothing),
-    ("__opencl_c_generic_address_space", Needs::GenericPointers),
+    ("__opencl_c_generic_address_space", Needs::Nothing),
     ("__opencl_c_program_scope_global_variables", Needs::Nothing),
     ("__opencl_c_subgroups", Needs::Nothing),
     ("__opencl_c_work_group_collective_functions", Needs::Nothing),
@@ -109,8 +107,8 @@ impl Target {
     fn meets(&self, needs: Needs) -> bool {
         match needs {
             Needs::Nothing => true,
-            Needs::ImageBytes => matches!(self, Self::Cpu(_)),
-            Needs::Double | Needs::Half | Needs::LongAtomics | Needs::GenericPointers => matches!(self, Self::Cpu(_)),
+            Needs::ImageBytes | Needs::LongAtomics => matches!(self, Self::Cpu(_)),
+            Needs::Half => !matches!(self, Self::Gen(chip) if chip.generation() < crate::Generation::Gen8),
         }
     }
 }
