@@ -14,9 +14,11 @@
 //! | `KIND` | One byte, a [`Kind`] |
 //! | `PBIT` | One byte, the width of pointers in bits |
 //! | `LLVM` | The [`Portable`] form |
-//! | `COMP` | Optional: a [`COMPILER`] identity, then the `postcard` encoding of a [`Compiled`] |
+//! | `COMP` | Optional: 32 bytes that identify the compiler, then the `postcard` encoding of a [`Compiled`] |
 //!
 //! Only the last depends on the layout of this crate's types. Other releases ignore it and compile the portable form.
+
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -28,8 +30,18 @@ pub const MAGIC: [u8; 8] = *b"\x7fCRULLER";
 /// The version of the format that this release writes, and the newest that it reads.
 pub const VERSION: u32 = 1;
 
-/// The release whose machine code and module layout this crate describes.
-pub const COMPILER: &str = concat!("cruller ", env!("CARGO_PKG_VERSION"), "\0");
+/// What machine code depends on: the release, and between releases the files that lay down its layout and its calls.
+const INTERFACE: [&str; 7] = [
+    env!("CARGO_PKG_VERSION"),
+    include_str!("cpu.rs"),
+    include_str!("facts.rs"),
+    include_str!("intel.rs"),
+    include_str!("module.rs"),
+    include_str!("printf.rs"),
+    include_str!("target.rs"),
+];
+
+static COMPILER: LazyLock<[u8; blake3::OUT_LEN]> = LazyLock::new(|| blake3::hash(INTERFACE.concat().as_bytes()).into());
 
 type Tag = [u8; 4];
 const KIND: Tag = *b"KIND";
@@ -101,7 +113,7 @@ impl Binary {
         section(PORTABLE, &self.portable.0);
         if let Some(mut compiled) = self.compiled.clone() {
             compiled.module.portable = Portable::default();
-            section(COMPILED, &postcard::to_extend(&compiled, Vec::from(COMPILER)).expect("a vector takes any value"));
+            section(COMPILED, &postcard::to_extend(&compiled, COMPILER.to_vec()).expect("a vector takes any value"));
         }
         [&MAGIC[..], &VERSION.to_le_bytes(), blake3::hash(&body).as_bytes(), &body].concat()
     }
@@ -122,7 +134,7 @@ impl Binary {
         let byte = |tag: Tag| section(tag).and_then(<[u8]>::first).copied().ok_or(Error::Damaged);
         let portable = Portable::from(section(PORTABLE).ok_or(Error::Damaged)?.to_vec());
         let compiled = section(COMPILED)
-            .and_then(|contents| contents.strip_prefix(COMPILER.as_bytes()))
+            .and_then(|contents| contents.strip_prefix(&*COMPILER))
             .and_then(|contents| postcard::from_bytes::<Compiled>(contents).ok())
             .map(|compiled| Compiled { module: Module { portable: portable.clone(), ..compiled.module }, ..compiled });
         let kind = Kind::from_repr(byte(KIND)?).ok_or(Error::Damaged)?;

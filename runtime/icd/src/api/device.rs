@@ -50,7 +50,8 @@ pub fn partition(
     let total = device.info().compute_units as isize;
     let sizes = match properties[..] {
         [cl::CL_DEVICE_PARTITION_EQUALLY, size @ (1..), 0] => {
-            ensure(size <= total, Error::DevicePartitionFailed)?;
+            ensure(size <= total, Error::InvalidDevicePartitionCount)?;
+            ensure(size < total, Error::DevicePartitionFailed)?;
             vec![size; (total / size) as usize]
         }
         [cl::CL_DEVICE_PARTITION_BY_COUNTS, ref sizes @ .., cl::CL_DEVICE_PARTITION_BY_COUNTS_LIST_END] => {

@@ -172,7 +172,10 @@ fn arithmetic(info: &DeviceInfo, name: u32) -> Option<Answer> {
         cl::CL_DEVICE_SINGLE_FP_CONFIG => {
             Answer::ulong(IEEE_FLOAT | only(is_cpu, FULL_FLOAT | cl::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
         }
-        cl::CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(only(has_double, FULL_FLOAT)),
+        // `cl_khr_fp64` demands all rounding modes, and conversions are where the language has them.
+        cl::CL_DEVICE_DOUBLE_FP_CONFIG => {
+            Answer::ulong(only(has_double, FULL_FLOAT | cl::CL_FP_ROUND_TO_ZERO | cl::CL_FP_ROUND_TO_INF))
+        }
         cl::CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => Answer::ulong(capabilities(
             info,
             &[

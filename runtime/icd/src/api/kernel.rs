@@ -73,7 +73,6 @@ pub fn set_argument(kernel: Ref<Kernel>, index: u32, value: Bytes) -> Result {
             own(image)?
         }
         ParameterKind::Sampler => {
-            ensure(!value.is_null(), Error::InvalidArgValue)?;
             Argument::Bytes(object::<Sampler>(&value)?.ok_or(Error::InvalidSampler)?.bits().to_le_bytes()[..].into())
         }
     };

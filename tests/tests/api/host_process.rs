@@ -1,0 +1,213 @@
+//! What the driver leaves alone in the application's process, and what it does not depend on.
+
+use std::arch::asm;
+use std::ffi::CStr;
+use std::process::Command;
+use std::sync::Mutex;
+use std::{fs, mem, ptr, thread};
+
+use cruller_tests::opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE;
+use cruller_tests::opencl3::memory::Buffer;
+use cruller_tests::{PRODUCTS, Session, Setup, Value, eventually};
+
+use crate::{ADD, check_that_it_works, evaluate};
+
+fn field(status: &str, name: &str) -> String {
+    status.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim().into()
+}
+
+/// The `status` file of each of the driver's threads.
+fn driver_threads() -> Vec<String> {
+    let tasks = fs::read_dir("/proc/self/task").unwrap();
+    let statuses = tasks.filter_map(|task| fs::read_to_string(task.ok()?.path().join("status")).ok());
+    statuses.filter(|status| field(status, "Name:").starts_with("cruller-")).collect()
+}
+
+#[test]
+fn it_leaves_signals_and_the_locale_alone_and_prints_nothing() {
+    let printed = Setup::cpu().with("CRULLER_THREADS", "2").run(|cl| {
+        let state = || {
+            let status = fs::read_to_string("/proc/thread-self/status").unwrap();
+            // SAFETY: a null locale only asks, and the answer is a C string.
+            let locale = unsafe { CStr::from_ptr(libc::setlocale(libc::LC_ALL, ptr::null())) }.to_owned();
+            (["SigBlk:", "SigIgn:", "SigCgt:"].map(|name| field(&status, name)), locale)
+        };
+        // SAFETY: the name is a C string, and no other thread uses the locale.
+        unsafe { libc::setlocale(libc::LC_ALL, c"C.UTF-8".as_ptr()) };
+        let before = state();
+        check_that_it_works(cl);
+        assert!(cl.build("not a program", "").is_err());
+        assert_eq!(state(), before);
+
+        eventually(|| !driver_threads().is_empty());
+        for status in driver_threads() {
+            assert_ne!(u64::from_str_radix(&field(&status, "SigBlk:"), 16).unwrap() & 1 << (libc::SIGINT - 1), 0);
+        }
+    });
+    let printed = printed.unwrap();
+    assert_eq!((printed.output.as_str(), printed.errors.as_str()), ("", ""));
+}
+
+#[test]
+fn idle_threads_sleep() {
+    Setup::cpu().with("CRULLER_THREADS", "3").run(|cl| {
+        check_that_it_works(cl);
+        let activity = || {
+            driver_threads()
+                .iter()
+                .map(|status| [field(status, "State:"), field(status, "voluntary_ctxt_switches:")])
+                .collect::<Vec<_>>()
+        };
+        eventually(|| {
+            let before = activity();
+            thread::sleep(std::time::Duration::from_millis(50));
+            before == activity() && before.iter().all(|[state, _]| state.starts_with('S'))
+        });
+    });
+}
+
+#[test]
+fn it_uses_only_the_cores_of_the_affinity_mask() {
+    // SAFETY: the set is plain data. The mask is this thread's alone, and its children inherit it.
+    unsafe {
+        let mut cores: libc::cpu_set_t = mem::zeroed();
+        libc::CPU_SET(libc::sched_getcpu() as usize, &mut cores);
+        assert_eq!(libc::sched_setaffinity(0, size_of_val(&cores), &cores), 0);
+    }
+    Setup::cpu().run(|cl| assert_eq!(cl.devices[0].max_compute_units().unwrap(), 1));
+}
+
+#[test]
+fn kernels_neither_follow_nor_change_the_floating_point_mode() {
+    /// Flush to zero, round towards zero, subnormal inputs as zero, and a trap on division by zero.
+    const STRANGE_MODE: u32 = 0xfdc0;
+    Setup::cpu().run(|cl| {
+        let kernel = cl.kernel("kernel void k(global float *p) { p[0] *= 2; p[1] += p[2]; p[2] /= p[3]; }");
+        let numbers = cl.buffer(&[1, 1.0_f32.to_bits(), (0.75 * f32::EPSILON).to_bits(), 0]);
+        let (usual, mut after) = (0x1f80_u32, 0_u32);
+        // SAFETY: this thread does no arithmetic of its own in the strange mode.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &STRANGE_MODE) };
+        cl.launch(&kernel, &[&numbers], &[1], &[]);
+        let results = cl.read(&numbers);
+        // SAFETY: both pointers are to a `u32`.
+        unsafe { asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut after, in(reg) &usual) };
+        assert_eq!(results, [2, (1.0 + f32::EPSILON).to_bits(), f32::INFINITY.to_bits(), 0]);
+        assert_eq!(after & !0x3f, STRANGE_MODE);
+    });
+}
+
+#[test]
+fn integer_division_by_zero_does_not_kill_it() {
+    for specialise in ["off", "always"] {
+        Setup::cpu().with("CRULLER_SPECIALISE", specialise).run(|cl| {
+            let kernel = cl.kernel(
+                "kernel void k(global long *p, int n, int d) {
+                     size_t i = get_global_id(0);
+                     p[i] = n / d + n % d + p[i] / d + (int)i / d + (uint)n / (uint)p[i];
+                     p[64] = 7;
+                 }",
+            );
+            for divisor in [0, -1] {
+                let numbers = cl.buffer(&[i64::MIN; 65]);
+                cl.launch(&kernel, &[&numbers, &Value(i32::MIN), &Value(divisor)], &[64], &[]);
+                assert_eq!(cl.read(&numbers)[64], 7);
+            }
+        });
+    }
+}
+
+#[test]
+fn a_thread_with_a_small_stack_can_build_and_run_a_kernel_with_large_private_arrays() {
+    Setup::cpu().run(|cl| {
+        let fill = "int f(int n) { int a[20000]; for (int i = 0; i < 20000; i++) a[i] = i; return a[n]; }";
+        let small = thread::Builder::new().stack_size(64 << 10);
+        thread::scope(|scope| {
+            _ = small.spawn_scoped(scope, || assert_eq!(evaluate(cl, fill, "f(*p + 19999)", ""), 19999)).unwrap()
+        });
+    });
+}
+
+#[test]
+fn the_library_exports_only_what_the_loader_needs() {
+    let listing =
+        Command::new("nm").args(["-D", "--defined-only", "-j"]).arg(PRODUCTS.join("libcruller.so")).output().unwrap();
+    assert_eq!(
+        String::from_utf8_lossy(&listing.stdout),
+        "clGetExtensionFunctionAddress\nclGetPlatformInfo\nclIcdGetPlatformIDsKHR\n"
+    );
+}
+
+#[test]
+fn a_forked_child_can_use_old_objects_and_build_new_ones() {
+    Setup::cpu().with("CRULLER_THREADS", "2").run(|cl| {
+        let (kernel, numbers) = (cl.kernel(ADD), cl.buffer(&vec![0; 1 << 20]));
+        for round in 1..=3 {
+            // The launch may be waiting, running or over at the moment of the fork.
+            cl.launch(&kernel, &[&numbers, &Value(1)], &[1 << 20], &[]);
+            cl.queue.flush().unwrap();
+            // SAFETY: the child uses only the driver and the allocator, and leaves without running destructors.
+            let child = unsafe { libc::fork() };
+            if child == 0 {
+                let passed = std::panic::catch_unwind(|| {
+                    let event = cl.launch(&kernel, &[&numbers, &Value(10)], &[1 << 20], &[]);
+                    eventually(|| event.command_execution_status().unwrap().0 == 0);
+                    assert!(cl.read(&numbers).iter().all(|&number| number == round + 10));
+                    assert_eq!(evaluate(&Session::open(), "", &round.to_string(), ""), round);
+                });
+                // SAFETY: the call has no preconditions.
+                unsafe { libc::_exit(passed.is_err().into()) };
+            }
+            assert_eq!(evaluate(cl, "", &(-round).to_string(), ""), -round);
+            let mut status = -1;
+            // SAFETY: the call only writes `status`.
+            unsafe { libc::waitpid(child, &mut status, 0) };
+            assert_eq!(status, 0);
+        }
+    });
+}
+
+#[test]
+fn objects_can_be_used_and_released_at_exit_with_work_under_way() {
+    static LEFT: Mutex<Option<(Session, Buffer<i32>)>> = Mutex::new(None);
+    extern "C" fn release() {
+        let (cl, numbers) = LEFT.lock().unwrap().take().unwrap();
+        println!("{}", cl.read(&numbers)[0]);
+        cl.launch(&cl.kernel(ADD), &[&numbers, &Value(1)], &[1 << 20], &[]);
+    }
+    let printed = Setup::cpu().run(|_| {
+        let cl = Session::open();
+        let numbers = cl.buffer(&vec![0; 1 << 20]);
+        cl.launch(&cl.kernel(ADD), &[&numbers, &Value(5)], &[1 << 20], &[]);
+        *LEFT.lock().unwrap() = Some((cl, numbers));
+        // SAFETY: the handler is sound at any time after this.
+        unsafe { libc::atexit(release) };
+    });
+    assert_eq!(printed.unwrap().output, "5\n");
+}
+
+#[test]
+fn running_out_of_memory_is_an_error_code() {
+    Setup::cpu().run(|cl| {
+        check_that_it_works(cl);
+        let used: u64 = field(&fs::read_to_string("/proc/self/status").unwrap(), "VmSize:")
+            .trim_end_matches(" kB")
+            .parse()
+            .unwrap();
+        let limit = (used << 10) + (256 << 20);
+        // SAFETY: the limit is a valid structure, and no host pointer is given.
+        let refused = unsafe {
+            libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: limit, rlim_max: limit });
+            Buffer::<u8>::create(&cl.context, 0, 400 << 20, ptr::null_mut())
+        };
+        assert_eq!(refused.unwrap_err().0, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        assert_eq!(cl.read(&cl.buffer(&[4])), [4]);
+    });
+}
+
+#[test]
+fn the_cpu_can_pass_for_a_gpu_and_a_wrong_setting_is_reported() {
+    let printed = Setup::cpu().with("CRULLER_CPU_AS_GPU", "1").with("CRULLER_THREADS", "many").run(|cl| {
+        assert_eq!(cl.devices[0].dev_type().unwrap(), cruller_tests::opencl3::device::CL_DEVICE_TYPE_GPU);
+    });
+    assert!(printed.unwrap().errors.starts_with("cruller: ignoring CRULLER_THREADS=\"many\""));
+}

@@ -1,0 +1,31 @@
+//! The host API, as applications use it.
+
+mod cache;
+mod compiler_process;
+mod host_process;
+mod launches;
+mod memory;
+mod programs;
+mod queues;
+mod specialisation;
+mod stress;
+
+use cruller_tests::{Session, Value};
+
+/// Adds its second argument to each element.
+const ADD: &str = "kernel void add(global int *p, int n) { p[get_global_id(0)] += n; }";
+
+/// Builds a program whose kernel gives `expression`, after the lines in `prelude`, and runs it.
+fn evaluate(cl: &Session, prelude: &str, expression: &str, options: &str) -> i32 {
+    let kernel = cl.kernel_with(&format!("{prelude}\nkernel void k(global int *p) {{ *p = {expression}; }}"), options);
+    let result = cl.buffer(&[0]);
+    cl.launch(&kernel, &[&result], &[1], &[]);
+    cl.read(&result)[0]
+}
+
+/// Checks a build, and a launch that is large enough for all threads.
+fn check_that_it_works(cl: &Session) {
+    let numbers = cl.buffer(&vec![1; 1 << 18]);
+    cl.launch(&cl.kernel(ADD), &[&numbers, &Value(2)], &[1 << 18], &[]);
+    assert!(cl.read(&numbers).iter().all(|&number| number == 3));
+}
