@@ -70,6 +70,7 @@ pub fn compile(mut function: Function, settings: Settings, show: Show) -> Result
     }
 
     passes::run(&mut function, passes::lower_image_queries);
+    passes::run(&mut function, |function| passes::dissolve_small_groups(function, settings.facts));
     passes::run(&mut function, |function| cruller_ir::passes::narrow_addresses(function, settings.facts));
     let mut plan = Plan::arrange(&function, &settings);
     passes::run(&mut function, |function| passes::rearrange(function, &plan));

@@ -72,7 +72,10 @@ impl Lanes<'_> {
         let half = |start: usize| each(&|vector| w.shuffle(vector, None, (start..start + lanes).map(Some)));
         match w.length(w.ty(operands[0])) {
             None => w.lane(each(&|scalar| w.splat(scalar, lanes)), 0),
-            Some(length) if length == lanes => half(0),
+            Some(length) if length <= lanes => {
+                let filled = each(&|vector| w.shuffle(vector, None, (0..lanes).map(|lane| Some(lane % length))));
+                w.shuffle(filled, None, (0..length).map(Some))
+            }
             Some(length) => w.shuffle(half(0), Some(half(lanes)), (0..length).map(Some)),
         }
     }

@@ -19,29 +19,51 @@ const CODE_BUDGET: usize = 6000;
 const GROUP_BUDGET: usize = 16_000;
 const GROUP_VECTORS: usize = 32;
 
-/// How much slower vectors must look before work-items run one by one.
-const SCALAR_MARGIN: f64 = 1.2;
+/// How much better fewer lanes must look.
+const MARGIN: f64 = 1.2;
 
 /// How much slower code between barriers runs in regions than in lockstep, where local arrays and masks fold away.
 const REGION_PENALTY: f64 = 3.0;
 
-/// The tiles that a range should have at least, so that all cores get some.
-const MIN_TILES: u64 = 32;
+/// The cores that a small range should keep busy.
+const CORES: u64 = 8;
 
-/// The best tile, or nothing if work-items are better run one by one. `border` is the share of single vectors that
-/// cannot run `function`.
-pub(super) fn tiling(function: &Function, plan: &Plan, border: f64) -> Option<Tiling> {
+/// The best number of lanes and tile. `border` is the share of single vectors that cannot run `function`.
+pub(super) fn choose(function: &Function, plan: &Plan, border: f64) -> (u32, Tiling) {
     if plan.effort == Effort::Quick {
-        return Some(Tiling::ONE);
+        return (plan.lanes, Tiling::ONE);
     }
     let function = &mut function.clone();
     passes::place_private(function, &plan.facts, plan.tile(plan.probe_tiling()));
+    let (mut best, stretches) = vectors(function, plan, border);
+    if plan.has_sub_groups {
+        return (best.lanes, best.tiling);
+    }
+    // A 64-bit value takes two registers, or one at half the lanes.
+    if stretches.iter().any(Stretch::is_mostly_wide) {
+        let (half, _) = vectors(function, &Plan { lanes: plan.lanes / 2, ..plan.clone() }, border);
+        best = if half.cycles * MARGIN < best.cycles { half } else { best };
+    }
+    let may_be_scalar = !plan.has_barriers || plan.extent() == Some([1; 3]);
+    let one_by_one: f64 = stretches.iter().map(Stretch::scalar_cycles).sum::<f64>() * idleness(plan, [1; 3]);
+    if may_be_scalar && one_by_one * MARGIN < best.cycles { (1, Tiling::ONE) } else { (best.lanes, best.tiling) }
+}
+
+struct Choice {
+    lanes: u32,
+    tiling: Tiling,
+    /// For each work-item.
+    cycles: f64,
+}
+
+/// The best tile for the plan's lanes.
+fn vectors(function: &Function, plan: &Plan, border: f64) -> (Choice, Vec<Stretch>) {
     let shapes = plan.probe(function);
     let insts = function.body.insts().into_iter().map(|inst| &function[inst]);
     let size: usize =
         insts.filter(|data| layout(&shapes, data).contains(Dims::X)).map(|data| data.elements().len().max(1)).sum();
-    let stretches = Stretch::all(function, &shapes);
-    let registers = if plan.simd == Simd::Avx512 { 30.0 } else { 13.0 };
+    let stretches = Stretch::all(function, &shapes, 32 * plan.simd.lanes() / plan.lanes);
+    let registers = if plan.simd == Simd::Avx512 { 32.0 } else { 16.0 };
     let cost = |tiling: Tiling| {
         let penalty =
             |stretch: &Stretch| if stretch.has_barrier && plan.has_regions(tiling) { REGION_PENALTY } else { 1.0 };
@@ -49,7 +71,7 @@ pub(super) fn tiling(function: &Function, plan: &Plan, border: f64) -> Option<Ti
         // A larger tile must gain a little to be worth its code.
         let overhead =
             waste(plan, tiling) + 2.0 * border * tiling.parts as f64 + 0.02 * (tiling.vectors() as f64).log2();
-        cycles / tiling.vectors() as f64 * overhead
+        cycles / tiling.vectors() as f64 * overhead * idleness(plan, plan.tile(tiling).extent)
     };
     let sizes: &[usize] = if plan.unit == Unit::Tiles { &[1, 2, 3, 4, 6, 8] } else { &[1, 2, 4, 8] };
     let grid = sizes.iter().flat_map(|&parts| sizes.iter().map(move |&rows| Tiling { parts, rows }));
@@ -61,27 +83,30 @@ pub(super) fn tiling(function: &Function, plan: &Plan, border: f64) -> Option<Ti
     let best = fitting.chain(whole).min_by(|&a, &b| cost(a).total_cmp(&cost(b))).unwrap_or(Tiling::ONE);
 
     let filled = plan.extent().map_or(lanes, |[x, ..]| x.min(lanes)) as f64;
-    let one_by_one: f64 = stretches.iter().map(Stretch::scalar_cycles).sum();
-    let needs_vectors = plan.has_sub_groups || plan.has_barriers && filled > 1.0;
-    (needs_vectors || cost(best) / filled < SCALAR_MARGIN * one_by_one).then_some(best)
+    (Choice { lanes: plan.lanes, tiling: best, cycles: cost(best) / filled }, stretches)
 }
 
 /// Whether the range or the group is likely to have room for a tile.
 fn fits(function: &Function, plan: &Plan, tiling: Tiling) -> bool {
     let [width, height, _] = plan.tile(tiling).extent.map(u64::from);
     match (plan.extent(), plan.unit) {
-        (Some([x, y, z]), Unit::Tiles) => {
-            width <= x && height <= y && x.div_ceil(width) * y.div_ceil(height) * z >= MIN_TILES
-        }
+        (Some([x, y, _]), Unit::Tiles) => width <= x && height <= y,
         (Some([x, y, _]), Unit::Groups) => width <= x && y % height == 0,
         (None, Unit::Tiles) => width <= 64 && (height == 1 || axes::uses(function, Dim::Y)),
         (None, Unit::Groups) => tiling == Tiling::ONE,
     }
 }
 
+/// How much slower a tile is for leaving cores idle.
+fn idleness(plan: &Plan, tile: [u32; 3]) -> f64 {
+    let Some(range) = plan.extent().filter(|_| plan.unit == Unit::Tiles) else { return 1.0 };
+    let tiles: u64 = (0..3).map(|d| range[d].div_ceil(tile[d].into())).product();
+    tiles.next_multiple_of(CORES) as f64 / tiles as f64
+}
+
 /// How much slower a tiling is for the edges that single vectors have to finish.
 fn waste(plan: &Plan, tiling: Tiling) -> f64 {
     let [width, height, _] = plan.tile(tiling).extent.map(u64::from);
     let covered = |[x, y, _]: [u64; 3]| (x / width * width) as f64 * (y / height * height) as f64 / (x * y) as f64;
-    2.0 - plan.extent().filter(|_| !plan.is_whole_group(tiling)).map_or(1.0, covered)
+    2.0 - plan.extent().filter(|_| !plan.is_whole_group(tiling) && tiling != Tiling::ONE).map_or(1.0, covered)
 }

@@ -9,7 +9,7 @@ use super::{Tiling, follows_ids};
 pub const TRIPS: f64 = 16.0;
 
 /// The vector instructions that a core starts in a cycle.
-const ISSUE_WIDTH: f64 = 3.0;
+const ISSUE_WIDTH: f64 = 4.0;
 
 /// The vector instructions across which a core finds independent work by itself.
 const WINDOW: f64 = 48.0;
@@ -18,7 +18,10 @@ const WINDOW: f64 = 48.0;
 const MISPREDICTION: f64 = 16.0;
 
 /// The most masks that a divergent loop can keep in registers, beside those of its conditions.
-const LOOP_MASKS: usize = 4;
+const LOOP_MASKS: f64 = 4.0;
+
+/// The issue slots that storing and loading a vector take.
+const SPILL: f64 = 5.0;
 
 /// The cycles until a vector operation's result is ready, on recent cores.
 pub fn latency(op: Op) -> u32 {
@@ -64,6 +67,9 @@ pub struct Stretch {
     pub has_barrier: bool,
     /// How often it runs.
     weight: f64,
+    lane_bits: u32,
+    /// How many more results have 64 bits than have fewer.
+    wide_surplus: i32,
     /// Issue slots.
     work: ByLayout,
     /// The cycles that one work-item takes to issue by itself.
@@ -78,10 +84,17 @@ pub struct Stretch {
 }
 
 impl Stretch {
-    /// The stretches of a kernel.
-    pub fn all(function: &Function, shapes: &Shapes) -> Vec<Self> {
+    /// The stretches of a kernel, where a register has this many bits for each lane.
+    pub fn all(function: &Function, shapes: &Shapes, lane_bits: u32) -> Vec<Self> {
         let mut all = Vec::new();
-        Self::collect(function, shapes, &function.body, None, 1.0, &mut all);
+        Self::collect(
+            function,
+            shapes,
+            &function.body,
+            None,
+            Self { weight: 1.0, lane_bits, ..Self::default() },
+            &mut all,
+        );
         all
     }
 
@@ -90,13 +103,13 @@ impl Stretch {
         shapes: &Shapes,
         body: &Block,
         around: Option<&Loop>,
-        weight: f64,
+        mut stretch: Self,
         all: &mut Vec<Self>,
     ) {
         let mut nodes = Vec::new();
         flatten(body, &mut nodes);
-        let has_barrier = body.any_inst(function, &|data| data.op == Op::Barrier);
-        let mut stretch = Self { weight, has_barrier, ..Self::default() };
+        let Self { weight, lane_bits, .. } = stretch;
+        stretch.has_barrier = body.any_inst(function, &|data| data.op == Op::Barrier);
         stretch.is_divergent =
             around.is_some_and(|node| !shapes[node.repeat].is_uniform() && !follows_ids(function, node.repeat));
         stretch.measure_work(function, shapes, &nodes, around);
@@ -104,7 +117,14 @@ impl Stretch {
         all.push(stretch);
         for node in nodes {
             if let Node::Loop(node) = node {
-                Self::collect(function, shapes, &node.body, Some(node), weight * TRIPS, all);
+                Self::collect(
+                    function,
+                    shapes,
+                    &node.body,
+                    Some(node),
+                    Self { weight: weight * TRIPS, lane_bits, ..Self::default() },
+                    all,
+                );
             }
         }
     }
@@ -128,8 +148,11 @@ impl Stretch {
             let mut cycles = 1;
             if let Node::Inst(inst) = node {
                 let data = &function[*inst];
-                let (layout, slots) = (layout(shapes, data), slots(function, shapes, data));
+                let (layout, slots) = (layout(shapes, data), slots(function, shapes, data, self.lane_bits));
                 self.work.add(layout, slots);
+                for &result in data.results.iter().filter(|_| layout.contains(Dims::X)) {
+                    self.wide_surplus += if function.bits(result) == 64 { 1 } else { -1 };
+                }
                 self.scalar_work += f64::from(latency(data.op).max(2)) / if data.op == Op::Load { 16.0 } else { 8.0 };
                 cycles = latency(data.op) + (slots / ISSUE_WIDTH) as u32;
             }
@@ -150,7 +173,7 @@ impl Stretch {
             if has_changed && shapes[value].free.contains(Dims::X) && function.bits(value) > 1 {
                 live.add(
                     shapes[value].free,
-                    f64::from(function.bits(value).div_ceil(32)) * if is_used { 1.0 } else { -1.0 },
+                    f64::from(function.bits(value).div_ceil(self.lane_bits)) * if is_used { 1.0 } else { -1.0 },
                 );
             }
         };
@@ -164,6 +187,10 @@ impl Stretch {
         }
     }
 
+    pub fn is_mostly_wide(&self) -> bool {
+        self.wide_surplus > 0
+    }
+
     /// For one work-item without vectors.
     pub fn scalar_cycles(&self) -> f64 {
         let branch = if self.is_divergent { MISPREDICTION / TRIPS } else { 0.0 };
@@ -172,16 +199,15 @@ impl Stretch {
 
     /// For a whole tile.
     pub fn cycles(&self, tiling: Tiling, registers: f64) -> f64 {
-        let spilled = (1.0 - registers / self.live.total(tiling)).max(0.0);
-        let throughput = self.work.total(tiling) * (1.0 + spilled) / ISSUE_WIDTH;
-        let overlap = (self.work.total(Tiling::ONE) / WINDOW).min(1.0);
+        // A spilled value is stored and loaded at least once, and the more there are, the more of them are busy ones.
+        let excess = (self.live.total(tiling) - registers).max(0.0);
+        let share = excess / (excess + registers);
+        let throughput = (self.work.total(tiling) * (1.0 + 1.5 * share * share) + SPILL * excess) / ISSUE_WIDTH;
+        let overlap = if self.is_divergent { 1.0 } else { (self.work.total(Tiling::ONE) / WINDOW).min(1.0) };
         let latency = f64::from(self.recurrence).max(f64::from(self.chain) * overlap);
-        let masks = if tiling.vectors() > LOOP_MASKS { 0.6 } else { 0.0 };
-        let idling = if self.is_divergent {
-            1.7 + 0.15 * (tiling.parts as f64).log2() + 0.1 * (tiling.rows as f64).log2() + masks
-        } else {
-            1.0
-        };
+        let masks = (tiling.vectors() as f64 / LOOP_MASKS).max(1.0);
+        let spread = 0.15 * (tiling.parts as f64).log2() + 0.1 * (tiling.rows as f64).log2();
+        let idling = if self.is_divergent { (1.7 + spread) * masks } else { 1.0 };
         // Neither limit is ever reached in full while the other is near.
         self.weight * (throughput.hypot(latency) * idling + 1.0)
     }
@@ -198,16 +224,16 @@ fn flatten<'a>(block: &'a Block, nodes: &mut Vec<&'a Node>) {
 }
 
 /// The issue slots that one piece of an instruction takes.
-fn slots(function: &Function, shapes: &Shapes, data: &InstData) -> f64 {
+fn slots(function: &Function, shapes: &Shapes, data: &InstData, lane_bits: u32) -> f64 {
     let is_vector = layout(shapes, data).contains(Dims::X);
     let registers = data.results.iter().chain(&data.operands).filter(|&&value| function.ty(value).space().is_none());
-    let registers = f64::from(registers.map(|&value| function.bits(value).div_ceil(32)).max().unwrap_or(1));
+    let registers = f64::from(registers.map(|&value| function.bits(value).div_ceil(lane_bits)).max().unwrap_or(1));
     match data.op {
         op if op.is_access() && is_vector => {
             let is_gather = shapes[data.operands[0]].free.contains(Dims::X)
                 && super::likely_stride(function, shapes, data.operands[0]).is_none();
             (if is_gather {
-                4.0 * f64::from(shapes.tile().extent[0]) / data.elements().len().min(4) as f64
+                5.0 * f64::from(shapes.tile().extent[0]) / data.elements().len().min(4) as f64
             } else {
                 2.0
             }) * registers
