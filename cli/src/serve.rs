@@ -45,7 +45,7 @@ fn refuse(socket: &UnixStream, log: String) -> io::Result<()> {
 fn listen(socket: UnixStream, queue: &Sender<Request>) {
     let mut requests = BufReader::new(socket);
     loop {
-        match wire::receive(&mut requests).map(|request| queue.send(request)) {
+        match wire::receive(&mut requests).map(|request| queue.send(request).is_ok()) {
             Ok(_) => {}
             Err(_) if REFUSING.load(Ordering::SeqCst) => return,
             Err(error) if matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset) => abandon(0),

@@ -67,5 +67,6 @@ pub fn optimise(module: &Module, kernel: Value, effort: Effort) {
             Unrolling { plain: 1024, private_array: 8192 },
         ),
     };
-    module.run_passes(&format!("function({})", steps.join(",")), unrolling);
+    // The last pass takes a remainder from the quotient, where a kernel has both.
+    module.run_passes(&format!("function({},div-rem-pairs)", steps.join(",")), unrolling);
 }

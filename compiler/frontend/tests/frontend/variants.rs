@@ -155,3 +155,17 @@ fn printf_writes_records_until_the_buffer_is_full() {
     }
     assert_eq!(fields[12], 0);
 }
+
+#[test]
+fn a_choice_of_loads_stays_one() {
+    for choice in ["i < n ? a[i] : b[i]", "i < n ? a[i] : b[i - n]", "i ? a[i - 1] : a[i]"] {
+        let text = format!(
+            "kernel void k(global int *a, global int *b, int n) {{ int i = get_global_id(0); b[i] = {choice}; }}"
+        );
+        assert_eq!(
+            instructions(&lower_text(&text, "", &Facts::default(), Effort::Full), Op::Load).len(),
+            2,
+            "{choice}"
+        );
+    }
+}

@@ -64,3 +64,19 @@ TEST(every_function_is_inlined) {
     CHECK(twice(zero + 4) + thrice(zero + 1) == 11);
     switches(report, zero);
 }
+
+TEST(loads_in_branches) {
+    global int *a = SCRATCH, *b = a + 16;
+    int id = get_local_id(0) + zero, value;
+    a[id] = id;
+    b[id] = 10 * id;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (id < 2) value = a[id + 1];
+    else if (id < 5) value = b[id - 1];
+    else b[id] = 7, value = b[id + zero];
+    const int expected[] = {1, 2, 10, 20, 30, 7, 7, 7};
+    CHECK(value == expected[id]);
+    global int *chosen = id & 1 ? a + id : a + 8 + id;
+    a[8 + id] = 99;
+    CHECK(*chosen == (id & 1 ? id : 99));
+}
