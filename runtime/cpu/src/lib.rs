@@ -21,6 +21,7 @@ use cruller_runtime::process::PerProcess;
 use cruller_runtime::{Error, HostBlock, Result, settings};
 
 use self::launch::{Launcher, LoadedKernel};
+pub use self::loader::{Image, LoadError};
 use self::pool::Pool;
 
 /// The CPU, if it has at least SSE4.2.

@@ -23,14 +23,19 @@ type File<'a> = ElfFile64<'a, LittleEndian>;
 /// Why an object cannot be loaded.
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
+    /// It is not a well-formed ELF object.
     #[error(transparent)]
     Format(#[from] object::Error),
+    /// The system gave no executable memory.
     #[error(transparent)]
     Memory(#[from] std::io::Error),
+    /// It needs a symbol that nothing defines.
     #[error("the symbol {0} is undefined")]
     Undefined(String),
+    /// It has variables of its own.
     #[error("the section {0} is writable")]
     Writable(String),
+    /// It cannot be relocated.
     #[error("a relocation is of an unknown kind or out of range: {0:?}")]
     Relocation(RelocationFlags),
 }

@@ -1,0 +1,170 @@
+//! Looks for wrong code with random kernels. `docs/testing.md` tells how to use it.
+
+mod case;
+mod check;
+mod dice;
+mod generate;
+mod marks;
+mod reduce;
+mod run;
+mod variant;
+mod worker;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser};
+use cruller_program::{Chip, Simd, Target};
+
+use crate::case::Case;
+use crate::check::Failure;
+use crate::dice::Dice;
+use crate::generate::{Features, generate};
+use crate::variant::{CpuVariant, Variant};
+use crate::worker::Worker;
+
+#[derive(Parser)]
+#[command(about)]
+enum Command {
+    /// Checks the kernels of consecutive seeds
+    Search(Search),
+    /// Checks kernels that a search saved
+    Check {
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        subject: Subject,
+    },
+    /// Prints the kernel of a seed
+    Show {
+        seed: u64,
+        #[command(flatten)]
+        subject: Subject,
+    },
+    #[command(name = worker::COMMAND, hide = true)]
+    Worker,
+}
+
+#[derive(Args)]
+struct Search {
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    first: u64,
+    /// The number of kernels
+    #[arg(long, default_value_t = 1000)]
+    count: u64,
+    /// Stop early after this many seconds
+    #[arg(long)]
+    seconds: Option<u64>,
+    /// Reduce each kernel that fails, and save it in this folder
+    #[arg(long, value_name = "FOLDER")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+/// What is tested. By default it is the CPU back end.
+#[derive(Args)]
+struct Subject {
+    /// The number of random variants of each kernel for the CPU back end
+    #[arg(long, default_value_t = 2)]
+    variants: u64,
+    /// Run on the ICD loader's first device, and only kernels on which all drivers must agree
+    #[arg(long)]
+    driver: bool,
+    /// Run on the ICD loader's first device, which is Cruller's driver for this chip
+    #[arg(long, conflicts_with = "driver")]
+    chip: Option<Chip>,
+}
+
+impl Subject {
+    fn features(&self) -> Features {
+        match self.chip {
+            Some(chip) => Features::of(&Target::Gen(chip)) - Features::ESTIMATES - Features::PARTED_SUB_GROUPS,
+            None if self.driver => Features::all() - Features::UNPORTABLE - Features::HUGE_OFFSETS,
+            None => Features::all(),
+        }
+    }
+
+    fn variants(&self, seed: u64) -> Vec<Variant> {
+        let dice = Dice::new(!seed);
+        match self.chip {
+            Some(chip) => vec![Variant::Driver(Target::Gen(chip))],
+            None if self.driver => vec![Variant::Driver(Target::Cpu(Simd::Avx2))],
+            None => (0..self.variants.max(1)).map(|_| Variant::Cpu(CpuVariant::random(&dice))).collect(),
+        }
+    }
+}
+
+fn main() -> Result<ExitCode> {
+    let failures = match Command::parse() {
+        Command::Search(options) => search(&options)?,
+        Command::Check { files, subject } => check_files(&files, &subject)?,
+        Command::Show { seed, subject } => {
+            print!("{}", generate(seed, subject.features()));
+            0
+        }
+        Command::Worker => worker::serve().map(|()| 0)?,
+    };
+    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Gives the number of failures.
+fn search(options: &Search) -> Result<usize> {
+    let (mut worker, start) = (Worker::start()?, Instant::now());
+    let (mut sizes, mut failures) = (Vec::new(), 0);
+    let has_time = |_: &u64| options.seconds.is_none_or(|seconds| start.elapsed() < Duration::from_secs(seconds));
+    for seed in (options.first..).take(options.count as usize).take_while(has_time) {
+        let case = generate(seed, options.subject.features());
+        match worker.check(&case, &options.subject.variants(seed))? {
+            Ok(size) => sizes.push(size),
+            Err((variant, failure)) => {
+                failures += 1;
+                println!("seed {seed}, {variant:?}: {failure}");
+                if let Some(folder) = &options.save {
+                    fs::create_dir_all(folder)?;
+                    fs::write(
+                        folder.join(format!("{seed}.cl")),
+                        shrink(&mut worker, case, variant, &failure).to_string(),
+                    )?;
+                }
+            }
+        }
+    }
+    sizes.sort_unstable();
+    let median = sizes.get(sizes.len() / 2).unwrap_or(&0);
+    println!("{} kernels passed, with a median of {median} IR instructions; {failures} failed", sizes.len());
+    Ok(failures)
+}
+
+/// The smallest case that fails in the same way.
+fn shrink(worker: &mut Worker, case: Case, variant: Variant, failure: &Failure) -> Case {
+    let Case { mut setup, text } = case;
+    setup.suspect = Some(variant);
+    let text = reduce::reduce(text, |text| {
+        let verdict = worker.check(&Case { setup: setup.clone(), text: text.into() }, setup.suspect.as_slice());
+        matches!(verdict, Ok(Err((_, other))) if other.is_like(failure))
+    });
+    Case { setup, text }
+}
+
+/// Gives the number of failures.
+fn check_files(files: &[PathBuf], subject: &Subject) -> Result<usize> {
+    let (mut worker, mut failures) = (Worker::start()?, 0);
+    for (seed, path) in (0..).zip(files) {
+        let read = || fs::read_to_string(path)?.parse::<Case>();
+        let case = read().with_context(|| path.display().to_string())?;
+        let mut variants = subject.variants(seed);
+        if let (Some(Variant::Cpu(suspect)), Variant::Cpu(first)) = (&case.setup.suspect, &mut variants[0]) {
+            *first = CpuVariant { simd: suspect.simd.min(Simd::host().unwrap_or(Simd::Sse4)), ..*suspect };
+        }
+        if let Err((variant, failure)) = worker.check(&case, &variants)? {
+            failures += 1;
+            println!("{}, {variant:?}: {failure}", path.display());
+        }
+    }
+    println!("{} kernels passed; {failures} failed", files.len() - failures);
+    Ok(failures)
+}
