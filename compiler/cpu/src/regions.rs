@@ -142,13 +142,26 @@ impl<'a> Regions<'a> {
 
     fn house(&mut self, value: Value) {
         if self.homes[value].is_none() {
-            self.homes[value] = Some(self.cheap_home(value, RECOMPUTE_LIMIT).unwrap_or_else(|| {
+            let home = self.cheap_home(value, RECOMPUTE_LIMIT).or_else(|| self.home_in_parts(value));
+            self.homes[value] = Some(home.unwrap_or_else(|| {
                 let size = Lanes::stored_size(self.variant, value);
                 let offset = self.tile_size.next_multiple_of(size.next_power_of_two().min(64));
                 self.tile_size = offset + size;
                 Home::Stored(offset)
             }));
         }
+    }
+
+    /// An address is kept as its base and its offset, which are smaller, and which an access wants apart.
+    fn home_in_parts(&mut self, address: Value) -> Option<Home> {
+        let function = &self.variant.function;
+        for part in function.operands_of::<2>(address, Op::PtrAdd)? {
+            if function.as_leaf(part).is_none() {
+                self.crossing.insert(part);
+                self.house(part);
+            }
+        }
+        Some(Home::Recomputed(RECOMPUTE_LIMIT))
     }
 
     /// A home that needs no memory, if there is one within the budget. It houses the operands that it relies on.
@@ -239,6 +252,9 @@ impl<'a> Regions<'a> {
                 }
             }
             handed = self.hand_on(lanes, region);
+            let defined = region.nodes.iter().flat_map(|node| node.results(function)).copied();
+            let own = restored.iter().chain(defined).filter(|&value| self.variant.shapes[value].scope > Scope::Group);
+            own.for_each(|value| lanes.forget(value));
         });
         handed
     }

@@ -9,11 +9,11 @@ use crate::plan::Plan;
 pub fn rearrange(function: &mut Function, plan: &Plan) {
     passes::replace_leaves(function, |builder, value, leaf| {
         let Leaf::System(which) = leaf else { return None };
-        let ty = builder.ty(value);
+        let (ty, which) = (builder.ty(value), which.along(|dim| plan.axes[dim.index()]));
+        let flat = plan.is_flat.then(|| Flat { builder, plan }.system(which, ty)).flatten();
         let new = match which {
             System::SubGroupSize => builder.constant(ty, plan.simd.lanes().into()),
-            _ if plan.is_flat => Flat { builder, plan }.system(which, ty)?,
-            _ => builder.leaf(ty, Leaf::System(which.along(|dim| plan.axes[dim.index()]))),
+            _ => flat.unwrap_or_else(|| builder.leaf(ty, Leaf::System(which))),
         };
         Some(new)
     });

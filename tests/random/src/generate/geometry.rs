@@ -7,7 +7,7 @@ use crate::dice::Dice;
 use crate::marks::optional;
 
 /// The most work-items of a launch, which bounds the interpreter's time.
-const MOST_ITEMS: u64 = 640;
+const MOST_ITEMS: u64 = 1200;
 /// The largest group that each device runs.
 const MOST_IN_GROUP: u64 = 256;
 
@@ -23,7 +23,9 @@ pub fn range(dice: &Dice, features: Features) -> Range {
         for d in 0..dimensions {
             range.local[d] = dice.pick([widths, &[1, 2, 2, 3, 4, 4, 8, 16], &[1, 2, 3]][d]);
             let missing = if features.contains(Features::RAGGED_GROUPS) { dice.roll(..range.local[d]) } else { 0 };
-            range.global[d] = range.local[d] * dice.roll(1..=[4, 2, 2][d]) - missing;
+            // Only a long range has an interior, where most tiles are far from the edges.
+            let most_groups = if dice.one_in(4) { [16, 8, 2] } else { [4, 2, 2] };
+            range.global[d] = range.local[d] * dice.roll(1..=most_groups[d]) - missing;
             let far = if features.contains(Features::HUGE_OFFSETS) { dice.pick(&[1 << 31, 1 << 32]) } else { 1 << 16 };
             range.offset[d] = if is_offset { dice.pick(&[0, 1, 5, 16, far - 9]) } else { 0 };
         }

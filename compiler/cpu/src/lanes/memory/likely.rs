@@ -34,7 +34,10 @@ impl Lanes<'_> {
 
     /// The operand that a value follows linearly, if all else in it is the same along a row.
     fn varying_operand(&self, value: Value) -> Option<Value> {
-        let data = self.function.producer(value)?;
+        let data = self
+            .function
+            .producer(value)
+            .filter(|data| data.operands.iter().all(|&operand| self.is_at_hand(operand)))?;
         let is_fixed = |operand: Value| !self.varying(operand).contains(Dims::X);
         match (data.op, &data.operands[..]) {
             (Op::Add, &[a, b]) if is_fixed(a) => Some(b),
