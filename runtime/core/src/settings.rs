@@ -1,6 +1,7 @@
 //! The environment variables that steer the runtime. `docs/settings.md` describes them.
 
 use std::env;
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::Write;
 use std::path::PathBuf;
@@ -11,9 +12,11 @@ use std::sync::LazyLock;
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     specialise: read("CRULLER_SPECIALISE").unwrap_or(Specialise::Background),
     cache_size: read::<u64>("CRULLER_CACHE_MIB").unwrap_or(1024).saturating_mul(1 << 20),
-    cache_directory: cache_directory(),
+    cache_directory: cache_directory().filter(|_| !wants_dumps()),
     compiler: read("CRULLER_COMPILER"),
     log: flag("CRULLER_LOG"),
+    shows_compiler_output: flag("CRULLER_LOG") || wants_dumps(),
+    compiler_settings: compiler_settings(),
     self_test: read::<u8>("CRULLER_SELF_TEST") != Some(0),
 });
 
@@ -24,12 +27,16 @@ pub struct Settings {
     pub specialise: Specialise,
     /// The bound on the cache in bytes. Zero turns it off.
     pub cache_size: u64,
-    /// Where the cache is, if the user has a home.
+    /// Where the cache is, if it can be used.
     pub cache_directory: Option<PathBuf>,
     /// The `cruller` command, in place of the one that is installed with the library.
     pub compiler: Option<PathBuf>,
     /// Whether to tell standard error about builds, variants and failed calls.
     pub log: bool,
+    /// Whether what the compiler prints goes to standard error.
+    pub shows_compiler_output: bool,
+    /// The variables that change the compiler's code, and their values.
+    pub compiler_settings: Vec<(OsString, OsString)>,
     /// Whether a GPU must pass its self-test before it is offered.
     pub self_test: bool,
 }
@@ -68,6 +75,18 @@ pub fn log(message: std::fmt::Arguments) {
 pub fn report(message: std::fmt::Arguments) {
     // The application may have closed the stream, and that is no reason to fail.
     let _ = std::io::stderr().write_all(format!("cruller: {message}\n").as_bytes());
+}
+
+/// Only a compiler that runs can print its stages.
+fn wants_dumps() -> bool {
+    read::<String>("CRULLER_DUMP").is_some()
+}
+
+fn compiler_settings() -> Vec<(OsString, OsString)> {
+    let mut variables: Vec<_> =
+        env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"CRULLER_GEN_")).collect();
+    variables.sort();
+    variables
 }
 
 fn cache_directory() -> Option<PathBuf> {

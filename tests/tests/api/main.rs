@@ -1,6 +1,7 @@
 //! The host API, as applications use it.
 
 mod cache;
+mod clients;
 mod compiler_process;
 mod host_process;
 mod launches;

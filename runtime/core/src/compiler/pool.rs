@@ -102,7 +102,7 @@ impl Server {
         // Cloning moves a descriptor above 2. The application may have closed its standard streams, and still write to them.
         let (ours, theirs) = UnixStream::pair()?;
         let (socket, theirs) = (ours.try_clone()?, theirs.try_clone()?);
-        let output = if SETTINGS.log { None } else { Some(memory_file()?.try_clone()?) };
+        let output = if SETTINGS.shows_compiler_output { None } else { Some(memory_file()?.try_clone()?) };
         let errors = output.as_ref().map_or(io::stderr().as_fd(), File::as_fd).try_clone_to_owned()?;
         spawn::serve(command, theirs.as_fd(), errors.as_fd())?;
         Ok(Self { socket, output })

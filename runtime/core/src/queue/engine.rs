@@ -85,7 +85,7 @@ impl Engine {
             }
             Err(error) => {
                 self.settle(queue);
-                queue.context.report(&format!("a command failed: {error}"));
+                queue.report_fault(error);
                 end(command, Err(error));
             }
         }
@@ -101,10 +101,10 @@ impl Engine {
             catch_unwind(AssertUnwindSafe(|| self.stream.flush()?.wait())).unwrap_or(Err(Error::OutOfResources));
         let ended = now();
         let mut intervals = outcome.map(Vec::into_iter);
-        if let Err(error) = &intervals {
-            queue.context.report(&format!("{} failed while it ran commands: {error}", self.processor.info().name));
+        if let Err(error) = intervals {
+            queue.report_fault(error);
         }
-        let share = (ended - self.batch[0].submitted.clamp(started, ended)) / self.batch.len() as u64;
+        let share = (ended - started) / self.batch.len() as u64;
         for Running { command, submitted, timed } in self.batch.drain(..) {
             let measured = intervals.as_mut().map(|intervals| timed.then(|| intervals.next()).flatten());
             if let (Action::Launch(launch), Ok(measured)) = (&command.action, &measured) {

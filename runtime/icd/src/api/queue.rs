@@ -60,8 +60,7 @@ pub fn flush(queue: Ref<Queue>) -> Result {
 }
 
 pub fn finish(queue: Ref<Queue>) -> Result {
-    queue.finish();
-    Ok(())
+    queue.finish()
 }
 
 pub fn marker(queue: Ref<Queue>, events: Events) -> Result {
