@@ -54,7 +54,7 @@ impl Memory for RemoteMemory {
 
 impl Stream for Batch {
     fn submit(&mut self, operation: &Operation) -> Result<Progress> {
-        let Operation::Transfer(&Transfer { from: Source::Place(from), to, extent: [size, 1, 1] }) = operation else {
+        let &Operation::Transfer(&Transfer { from: Source::Place(from), to, extent: [size, 1, 1] }) = operation else {
             return Err(Error::InvalidOperation);
         };
         let [from, to] = [from, to].map(|place| match place.start {

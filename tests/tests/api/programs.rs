@@ -60,6 +60,14 @@ fn a_binary_with_its_code_loads_without_the_compiler() {
 }
 
 #[test]
+fn parameters_are_described_only_on_request() {
+    Setup::cpu().run(|cl| {
+        assert_eq!(cl.kernel(ADD).get_arg_name(1).unwrap_err().0, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+        assert_eq!(cl.kernel_with(ADD, "-cl-kernel-arg-info").get_arg_name(1).unwrap(), "n");
+    });
+}
+
+#[test]
 fn a_binary_of_format_version_1_loads() {
     Setup::cpu().run(|cl| check_add(cl, &load(cl, VERSION_1_BINARY).unwrap()));
 }

@@ -13,12 +13,14 @@ use super::features;
 use crate::c::{Bytes, FromC, Object, OutList, Ref, give};
 
 pub fn create(program: Ref<Program>, name: Option<String>) -> Result<Arc<Kernel>> {
+    program.finish_loading();
     let kernel = Kernel::new(&program, &name.ok_or(Error::InvalidValue)?)?;
     kernel.generate().map(|()| kernel)
 }
 
 /// Programs that make all their kernels seldom run them all, so these get their code when it is first needed.
 pub fn create_all(program: Ref<Program>, out: OutList<cl::cl_kernel>) -> Result {
+    program.finish_loading();
     let kernels =
         program.signatures()?.iter().map(|kernel| Kernel::new(&program, &kernel.name)).collect::<Result<Vec<_>>>()?;
     out.ensure_room(kernels.len())?;

@@ -23,6 +23,7 @@ pub fn info(kernel: Ref<Kernel>, name: u32, reply: Reply) -> Result {
 
 pub fn parameter(kernel: Ref<Kernel>, index: u32, name: u32, reply: Reply) -> Result {
     let parameter = kernel::parameter(&kernel, index)?;
+    ensure(kernel.program.describes_parameters(), Error::KernelArgInfoNotAvailable)?;
     let qualifiers = [
         (parameter.is_const, cl::CL_KERNEL_ARG_TYPE_CONST),
         (parameter.is_restrict, cl::CL_KERNEL_ARG_TYPE_RESTRICT),
