@@ -45,7 +45,8 @@ impl Sample {
         let (ours, our_options) = (spell(generation, instruction), spell_options(instruction));
         // Mesa also prints the operands that an instruction ignores, and the regions of payloads.
         let agrees = ours.len() <= theirs.len() && ours.iter().zip(&theirs).all(|(ours, theirs)| matches(ours, theirs));
-        let rest_is_null = theirs.iter().skip(ours.len()).all(|word| word.starts_with("null"));
+        // After a descriptor in a0, Mesa prints the bits that name that register.
+        let rest_is_null = theirs.iter().skip(ours.len()).all(|word| word.starts_with("null") || word.ends_with("0000200"));
         if agrees && rest_is_null && our_options == their_options {
             Ok(())
         } else {
@@ -112,7 +113,8 @@ fn spell(generation: Generation, instruction: &Instruction) -> Vec<String> {
             words.extend([(descriptor, end), (extended, 0)].iter().take(count).map(
                 |(descriptor, end)| match descriptor {
                     Descriptor::Immediate(bits) => format!("{:#010x}", bits | end),
-                    Descriptor::Address(_) => "*".into(),
+                    Descriptor::Address(_) if form == Form::Send => "a0<0,1,0>UD".into(),
+                    Descriptor::Address(_) => "g[a0]UD".into(),
                 },
             ));
         }

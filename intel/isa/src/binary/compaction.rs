@@ -7,14 +7,12 @@ use cruller_program::Generation::{self, Gen8};
 use super::codes::{FILES, File};
 use super::fields::*;
 use super::word::{Field, Word, field, fields};
-use crate::{Form, Opcode};
+use crate::{Form, Instruction, Opcode, Source};
 
 fields! {
     CONTROL: [90:89, 31:31, 23:8], [33:31, 23:12, 10:9, 34:34, 8:8];
     TYPES: [63:61, 46:32], [63:61, 94:89, 46:35];
     OFFSETS: [100:96, 68:64, 52:48];
-    /// With an immediate, the part of [`OFFSETS`] that belongs to the second source is ignored.
-    OFFSETS_BESIDE_IMMEDIATE: [68:64, 52:48];
     SOURCE0_REGION: [88:77];
     SOURCE1_REGION: [120:109];
     TERNARY_CONTROL: [], [34:32, 28:8];
@@ -74,12 +72,13 @@ macro_rules! links {
 }
 
 /// The links of the fields that say whether there is an immediate, and of those that do not depend on it.
-fn common_links(generation: Generation) -> [Link; 9] {
+fn common_links(generation: Generation) -> [Link; 10] {
     links! {
         [6:0] => OPCODE;
         [7:7] => BREAKPOINT;
         [12:8] => CONTROL, CONTROLS;
         [17:13] => TYPES, if generation < Gen8 { GEN7_TYPES } else { GEN8_TYPES };
+        [22:18] => OFFSETS, COMMON_OFFSETS;
         [23:23] => FORM_OPTION;
         [27:24] => FUNCTION;
         [34:30] => SOURCE0_REGION, REGIONS;
@@ -88,17 +87,11 @@ fn common_links(generation: Generation) -> [Link; 9] {
     }
 }
 
-fn register_links() -> [Link; 3] {
+/// The links of the fields that an immediate replaces.
+fn register_links() -> [Link; 2] {
     links! {
-        [22:18] => OFFSETS, COMMON_OFFSETS;
         [39:35] => SOURCE1_REGION, REGIONS;
         [63:56] => SOURCES[1].operand.number;
-    }
-}
-
-fn immediate_links() -> [Link; 1] {
-    links! {
-        [22:18] => OFFSETS_BESIDE_IMMEDIATE, COMMON_OFFSETS;
     }
 }
 
@@ -145,7 +138,6 @@ pub fn expand(short: Word) -> Option<Word> {
     }
     follow(&mut full, &common_links(short.generation));
     if has_immediate(&full) {
-        follow(&mut full, &immediate_links());
         full.set_low_bits(IMMEDIATE_32, short.get_signed(SHORT_IMMEDIATE) as u64);
     } else {
         follow(&mut full, &register_links());
@@ -153,14 +145,32 @@ pub fn expand(short: Word) -> Option<Word> {
     Some(full)
 }
 
-/// The compacted form that expands to exactly these bits, if there is one.
-pub fn compact(full: Word) -> Option<Word> {
+/// Has the bits set that decide the meaning. The offset of a source that is absent or a short immediate does not.
+fn significant_bits(generation: Generation, instruction: &Instruction) -> Word {
+    let mut significant = Word { bits: u128::MAX, generation };
+    if matches!(instruction.opcode.latest_form(), Form::Unary | Form::Binary | Form::Math) {
+        for (index, fields) in SOURCES.iter().enumerate() {
+            let matters = |source: &Source| source.as_register().is_some() || source.ty().size() == 8;
+            if !instruction.used_sources().get(index).is_some_and(matters) {
+                significant.set_low_bits(fields.operand.offset, 0);
+            }
+        }
+    }
+    significant
+}
+
+/// The compacted form of an instruction whose full form is given, if there is one.
+pub fn compact(full: Word, instruction: &Instruction) -> Option<Word> {
     let mut short = Word::new(full.generation);
+    let mut significant = significant_bits(full.generation, instruction);
+    if !is_ternary(&full) && has_immediate(&full) {
+        significant.set_low_bits(SOURCES[1].operand.offset, 0);
+    }
     let follow = |short: &mut Word, links: &[Link]| {
         links.iter().try_for_each(|&(to, from, table)| {
-            let value = full.get(from);
-            let index = |table: &[u64]| table.iter().position(|&entry| entry == value).map(|index| index as u64);
-            short.set(to, table.map_or(Some(value), index)?).ok()
+            let (value, mask) = (full.get(from), significant.get(from));
+            let index = |table: &[u64]| table.iter().position(|entry| (entry ^ value) & mask == 0);
+            short.set(to, table.map_or(Some(value), |table| Some(index(table)? as u64))?).ok()
         })
     };
     if is_ternary(&full) {
@@ -168,12 +178,12 @@ pub fn compact(full: Word) -> Option<Word> {
     } else {
         follow(&mut short, &common_links(full.generation))?;
         if has_immediate(&full) {
-            follow(&mut short, &immediate_links())?;
             short.set_signed(SHORT_IMMEDIATE, full.get_signed(IMMEDIATE_32), 1).ok()?;
+            significant.set_low_bits(IMMEDIATE_32, u64::MAX);
         } else {
             follow(&mut short, &register_links())?;
         }
     }
     short.set_low_bits(COMPACTED, 1);
-    (expand(short)? == full).then_some(short)
+    ((expand(short)?.bits ^ full.bits) & significant.bits == 0).then_some(short)
 }

@@ -16,7 +16,7 @@ type Result<T = ()> = std::result::Result<T, EncodeError>;
 pub fn encode(generation: Generation, instruction: &Instruction, code: &mut Vec<u8>) -> Result {
     let mut word = Word::of(generation, instruction)?;
     if instruction.has(Options::COMPACTED) {
-        word = compaction::compact(word).ok_or(EncodeError::NotCompactable)?;
+        word = compaction::compact(word, instruction).ok_or(EncodeError::NotCompactable)?;
     }
     code.extend_from_slice(&word.bits.to_le_bytes()[..instruction.size()]);
     Ok(())
@@ -24,7 +24,8 @@ pub fn encode(generation: Generation, instruction: &Instruction, code: &mut Vec<
 
 /// Whether an instruction can be encoded with [`Options::COMPACTED`].
 pub fn can_compact(generation: Generation, instruction: &Instruction) -> bool {
-    Word::of(generation, &instruction.with(Options::COMPACTED)).is_ok_and(|word| compaction::compact(word).is_some())
+    Word::of(generation, &instruction.with(Options::COMPACTED))
+        .is_ok_and(|word| compaction::compact(word, instruction).is_some())
 }
 
 fn require(condition: bool, otherwise: &'static str) -> Result {
