@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use cruller_runtime::device::{Device, DeviceKind};
-use cruller_runtime::{Header, Processor, compiler, settings};
+use cruller_runtime::{Header, Processor, compiler, self_test, settings};
 use opencl_sys as cl;
 
 /// Finds the devices of one kind of hardware.
@@ -31,7 +31,7 @@ pub static PROCESSORS: LazyLock<Vec<Arc<Processor>>> = LazyLock::new(|| {
         Some(names) => names.split(',').filter_map(driver).collect(),
         None => DRIVERS.iter().map(|(_, driver)| *driver).collect(),
     };
-    drivers.into_iter().flat_map(|driver| driver()).map(Processor::new).collect()
+    drivers.into_iter().flat_map(|driver| driver()).map(Processor::new).filter(self_test::admits).collect()
 });
 
 fn driver(name: &str) -> Option<Driver> {

@@ -46,7 +46,8 @@ impl Sample {
         // Mesa also prints the operands that an instruction ignores, and the regions of payloads.
         let agrees = ours.len() <= theirs.len() && ours.iter().zip(&theirs).all(|(ours, theirs)| matches(ours, theirs));
         // After a descriptor in a0, Mesa prints the bits that name that register.
-        let rest_is_null = theirs.iter().skip(ours.len()).all(|word| word.starts_with("null") || word.ends_with("0000200"));
+        let rest_is_null =
+            theirs.iter().skip(ours.len()).all(|word| word.starts_with("null") || word.ends_with("0000200"));
         if agrees && rest_is_null && our_options == their_options {
             Ok(())
         } else {
