@@ -75,9 +75,11 @@ impl Setup {
         Self::default().with("CRULLER_DEVICES", "cpu")
     }
 
-    /// A simulated Intel GPU.
+    /// A simulated Intel GPU, offered without its self-test.
     pub fn simulated(chip: &str) -> Self {
-        Self { chip: Some(chip.into()), ..Self::default() }.with("CRULLER_DEVICES", "gen")
+        Self { chip: Some(chip.into()), ..Self::default() }
+            .with("CRULLER_DEVICES", "gen")
+            .with("CRULLER_SELF_TEST", "0")
     }
 
     /// Sets an environment variable.
