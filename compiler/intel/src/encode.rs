@@ -22,7 +22,7 @@ pub fn instructions(program: &Program, inst: &Inst) -> Result<SmallVec<[Instruct
         Action::Alu(Opcode::Mov) if inst.is_copy() && inst.destination == inst.sources[0] => smallvec![],
         Action::Alu(_) | Action::Math(_) => smallvec![encoder.operation()],
         Action::Send(send) => smallvec![encoder.send(send)?],
-        Action::Gather(_) => encoder.gather().into(),
+        Action::Gather(_) | Action::Scatter(_) => encoder.indirect().into(),
         Action::Wait(_) => {
             let source = Source::register(Place::of(Register::Notification(0)), Type::UD, Region::SCALAR);
             smallvec![Instruction::new(Opcode::Wait, 1, Destination::null(Type::UD), &[source]).with(Options::NO_MASK)]
@@ -130,22 +130,30 @@ impl Encoder<'_> {
         Ok(instruction)
     }
 
-    /// Puts an address for each channel in `a0`, and reads through those.
-    fn gather(&self) -> [Instruction; 2] {
-        let ([table, offsets, _], count) = (self.inst.sources, self.inst.channels.count as u8);
-        let sources = [offsets, Operand::immediate(table.offset)].map(|source| self.source(source.view(Type::UW)));
-        let addresses = Destination::new(Place::of(Register::Address), Type::UW);
-        let region = if count == 1 { Region::SCALAR } else { Region::strided(Region::ADDRESS_PER_ROW) };
-        let element = Source::register(Place::Indirect { address: 0, offset: 0 }, Type::UD, region);
+    /// Puts addresses in `a0`, and moves through them.
+    fn indirect(&self) -> [Instruction; 2] {
+        let ([first, offsets, start], count) = (self.inst.sources, self.inst.channels.count as u8);
+        let (place, is_gather) =
+            (Place::Indirect { address: 0, offset: 0 }, matches!(self.inst.action, Action::Gather(_)));
+        let (table, addresses, destination, source) = if is_gather {
+            let region = if count == 1 { Region::SCALAR } else { Region::strided(Region::ADDRESS_PER_ROW) };
+            (first, count, self.destination(), Source::register(place, Type::UD, region))
+        } else {
+            (self.inst.destination, 1, Destination::new(place, Type::UD), self.source(first))
+        };
+        let base = Operand::immediate(table.offset.wrapping_add(start.as_immediate().unwrap_or(0)));
+        let sources = [offsets, base].map(|source| self.source(source.view(Type::UW)));
+        let register = Destination::new(Place::of(Register::Address), Type::UW);
         [
-            Instruction::new(Opcode::Add, count, addresses, &sources).with(Options::NO_MASK),
-            self.controlled(Instruction::new(Opcode::Mov, count, self.destination(), &[element])),
+            Instruction::new(Opcode::Add, addresses, register, &sources).with(Options::NO_MASK),
+            self.controlled(Instruction::new(Opcode::Mov, count, destination, &[source])),
         ]
     }
 }
 
 /// Gen7 spells a double as two channels of floats, and takes or fills both for a narrower operand beside it.
 fn count_doubles_twice(instruction: &mut Instruction) {
+    let is_single = instruction.exec_size == 1;
     instruction.exec_size *= 2;
     if instruction.has(Options::ALIGN16) {
         return;
@@ -154,6 +162,7 @@ fn count_doubles_twice(instruction: &mut Instruction) {
     for source in &mut instruction.sources {
         let Source::Register(RegisterSource { ty, region, .. }) = source else { continue };
         *region = match (*ty, *region) {
+            (Type::DF, _) if is_single => Region::new(2, 2, 1),
             (Type::DF, Region { vertical, width, .. }) => Region::new(2 * vertical, 2 * width, 1),
             (_, Region::SCALAR) => Region::SCALAR,
             (_, Region { horizontal, .. }) => Region::new(horizontal, 2, 0),

@@ -101,9 +101,17 @@ pub fn compile(mut function: Function, settings: Settings, show: &mut dyn FnMut(
     let visible = width::sees_sub_groups(&function).then_some(SUB_GROUP_SIZE);
     let fixed = settings.sub_group_size.or(visible).or(settings.overrides.lanes);
 
-    let declared = lower::lower(&mut function, &settings)?;
-    show(&function);
-    let best = width::choose(&function, &declared, &settings, fixed)?;
+    let mut attempt = |function: &mut Function, allows_arrays: bool| {
+        let declared = lower::lower(function, &settings, allows_arrays)?;
+        show(function);
+        Ok::<_, Error>(width::choose(function, &declared, &settings, fixed)?.map(|best| (declared, best)))
+    };
+    let may_have_arrays = private_size > 0 && settings.overrides.registers.is_none();
+    let with_arrays = if may_have_arrays { attempt(&mut function.clone(), true)? } else { None };
+    let (declared, best) = match with_arrays {
+        Some(outcome) => outcome,
+        None => attempt(&mut function, false)?.expect("with spills all fits"),
+    };
     let program = &best.selected.program;
     let mut listing = listing::write(program, &function, settings.sources)?;
     listing::check(program, &listing)?;

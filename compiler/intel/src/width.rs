@@ -13,7 +13,7 @@ use crate::select::{Selected, select};
 use crate::{Error, SUB_GROUP_SIZE, Settings, cost};
 
 /// The rows that the scheduler may fill, at each try. The rest are for the gaps that allocation leaves.
-const SCHEDULING_CAPACITIES: [u32; 2] = [112, 88];
+const SCHEDULING_CAPACITIES: [u32; 2] = [108, 88];
 
 /// The most instructions of a kernel that a waiting program has compiled at more widths than it needs.
 const MAX_QUICK_SEARCH: usize = 1000;
@@ -46,19 +46,19 @@ pub fn sees_sub_groups(function: &Function) -> bool {
             .any_inst(function, &|data| data.op.effect() == Effect::Lanes || data.op == cruller_ir::Op::SubGroupBarrier)
 }
 
-/// The best candidate. `fixed` is the only width allowed, if there is one.
+/// The best candidate. `fixed` is the only width allowed, if there is one. Gives nothing if arrays in registers are
+/// in the way.
 pub fn choose(
     function: &Function,
     declared: &Declared,
     settings: &Settings,
     fixed: Option<u32>,
-) -> Result<Candidate, Error> {
+) -> Result<Option<Candidate>, Error> {
     let build = |lanes: u32, may_spill: bool| build(function, declared, settings, lanes, may_spill);
-    let spilling = |lanes: u32| build(lanes, true).map(|candidate| candidate.expect("with spills all fits"));
     if let Some(lanes) = fixed {
-        return spilling(lanes);
+        return build(lanes, !declared.has_arrays);
     }
-    let Some(middle) = build(SUB_GROUP_SIZE, false)? else { return spilling(8) };
+    let Some(middle) = build(SUB_GROUP_SIZE, false)? else { return build(8, !declared.has_arrays) };
     let mut candidates = Vec::new();
     if settings.effort == Effort::Full || middle.selected.program.insts.len() <= MAX_QUICK_SEARCH {
         candidates.extend(build(32, false)?);
@@ -70,7 +70,7 @@ pub fn choose(
         }
     }
     let cost = |candidate: &Candidate| cost::estimate(&candidate.selected.program, settings.facts);
-    Ok(candidates.into_iter().fold(middle, |best, other| if cost(&other) < cost(&best) { other } else { best }))
+    Ok(Some(candidates.into_iter().fold(middle, |best, other| if cost(&other) < cost(&best) { other } else { best })))
 }
 
 fn build(

@@ -10,19 +10,30 @@ const USABLE: u32 = ROWS - 1;
 
 const DWORDS: usize = ROW as usize / 4;
 
-/// In a roomy allocation, a scalar that lives for fewer instructions has a row to itself.
-const SHORT_LIFE: u32 = 100;
+/// For how many instructions a row rests before a roomy allocation reuses it, so that messages can finish reading it.
+const REST: u32 = 8;
 
 /// The address of each register.
 pub type Places = SecondaryMap<Reg, u32>;
 
-/// What to favour.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Style {
-    /// Speed. The hardware tracks dependences by whole rows, so rows are reused late and seldom shared.
-    Roomy,
-    /// Fitting at all.
-    Tight,
+/// How freely rows are given out.
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// The rows over which scalars are spread before any two share one. The hardware tracks dependences by whole
+    /// rows, so scalars that share one wait for each other.
+    scalar_rows: usize,
+    /// The instructions for which a row rests between uses, if others are free.
+    rest: u32,
+}
+
+impl Style {
+    /// From the one that gives the fastest code to the one that needs the fewest rows.
+    pub const ALL: [Self; 4] = [
+        Self { scalar_rows: 32, rest: REST },
+        Self { scalar_rows: 12, rest: 0 },
+        Self { scalar_rows: 4, rest: 0 },
+        Self { scalar_rows: 0, rest: 0 },
+    ];
 }
 
 struct Assigner<'a> {
@@ -35,7 +46,6 @@ struct Assigner<'a> {
     row_free_from: [u32; ROWS as usize],
     /// The rows that scalars share, from the one that took a scalar longest ago.
     shared: Vec<u32>,
-    cursor: u32,
 }
 
 /// Finds places, if it can.
@@ -50,7 +60,6 @@ pub fn assign(program: &Program, lives: &Lives, style: Style) -> Option<Places> 
         dword_free_from: [[0; DWORDS]; ROWS as usize],
         row_free_from: [0; ROWS as usize],
         shared: Vec::new(),
-        cursor: 0,
     };
     for reg in order {
         let place = program.regs[reg].fixed.or_else(|| assigner.find(reg))?;
@@ -71,11 +80,12 @@ impl Assigner<'_> {
 
     fn find(&mut self, reg: Reg) -> Option<u32> {
         let (data, life) = (&self.program.regs[reg], &self.lives[reg]);
-        if data.bytes < ROW && (self.style == Style::Tight || life.end() - life.start >= SHORT_LIFE) {
+        if data.bytes < ROW {
             return self.share(data.bytes, life.start);
         }
-        let in_place = self.in_place(reg).filter(|_| self.style == Style::Tight);
-        in_place.or_else(|| Some(self.free_rows(data.rows(), life.start)? * ROW)).or_else(|| self.in_place(reg))
+        let rested = life.start.checked_sub(self.style.rest).filter(|_| self.style.rest > 0);
+        let rested = rested.and_then(|start| self.free_rows(data.rows(), start));
+        rested.or_else(|| self.in_place(reg)).or_else(|| self.free_rows(data.rows(), life.start))
     }
 
     /// The place of a source that dies where a register is born, if each channel would overwrite only what it reads.
@@ -100,32 +110,31 @@ impl Assigner<'_> {
         })
     }
 
-    /// The first of some consecutive rows that are free from `start`.
+    /// The place of some consecutive rows that are free from `start`. Single rows come from the top, and longer runs
+    /// from even rows at the bottom, so that few gaps are left.
     fn free_rows(&mut self, count: u32, start: u32) -> Option<u32> {
         let is_free = |&first: &u32| {
             first + count <= USABLE
                 && self.row_free_from[first as usize..][..count as usize].iter().all(|&from| from <= start)
         };
-        let first = match self.style {
-            Style::Roomy => (self.cursor..USABLE).chain(0..self.cursor).find(is_free),
-            // Single rows come from the top, and longer runs from even rows at the bottom, so that few gaps are left.
-            Style::Tight if count == 1 => (0..USABLE).rev().find(is_free),
-            Style::Tight => (0..USABLE).step_by(2).chain((1..USABLE).step_by(2)).find(is_free),
+        let first = match count {
+            1 => (0..USABLE).rev().find(is_free),
+            _ => (0..USABLE).step_by(2).chain((1..USABLE).step_by(2)).find(is_free),
         }?;
-        self.cursor = first + count;
         self.shared.retain(|row| !(first..first + count).contains(row));
-        Some(first)
+        Some(first * ROW)
     }
 
-    /// A place for a scalar among others.
+    /// A place for a scalar.
     fn share(&mut self, bytes: u32, start: u32) -> Option<u32> {
         self.shared.retain(|&row| self.row_free_from[row as usize] > start);
         let gap = |row: u32| {
             let mut slots = self.dword_free_from[row as usize].chunks(bytes as usize / 4);
             slots.position(|slot| slot.iter().all(|&from| from <= start)).map(|slot| row * ROW + slot as u32 * bytes)
         };
-        let place = self.shared.iter().find_map(|&row| gap(row));
-        let place = place.or_else(|| Some(self.free_rows(1, start)? * ROW))?;
+        let gap = self.shared.iter().find_map(|&row| gap(row));
+        let wants_row = gap.is_none() || self.shared.len() < self.style.scalar_rows;
+        let place = if wants_row { self.free_rows(1, start).or(gap) } else { gap }?;
         self.shared.retain(|&row| row != place / ROW);
         self.shared.push(place / ROW);
         Some(place)

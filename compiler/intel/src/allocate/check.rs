@@ -130,7 +130,7 @@ impl Checker<'_> {
             }
             let (from, to) = (inst.source_span(index), inst.write().map_or(0..0, |(_, bytes)| bytes));
             let is_in_step = from.start / 4 == to.start / 4 && inst.sources[index].pitch() == inst.destination.pitch();
-            let is_one_pass = to.len() <= ROW as usize || inst.send().is_some();
+            let is_one_pass = to.len() <= ROW as usize || !matches!(inst.action, Action::Alu(_) | Action::Math(_));
             if from.start < to.end && to.start < from.end && !is_in_step && !is_one_pass {
                 return Err("overwrites a source before it has read it");
             }

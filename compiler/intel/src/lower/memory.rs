@@ -4,6 +4,7 @@
 //!
 //! - `ptr_add small(root, offset)`, where the root is a leaf that a surface stands for, and the offset has 32 bits;
 //! - the same from a null local or private pointer, with the offset into local memory or the private surface;
+//! - the same from the slot of an array that lives in registers;
 //! - any other global or constant pointer, which is a plain address.
 //!
 //! As a number, a local or private pointer is its offset under a tag. So it is never null, and is generic as it is.
@@ -38,11 +39,13 @@ pub struct Declared {
     pub local_size: u64,
     /// The bytes of private memory for each work-item: a multiple of 4.
     pub private_size: u64,
+    /// Some private arrays are in registers, and so must not be spilled.
+    pub has_arrays: bool,
     /// The contents of the one constant slot that is left.
     pub constants: Vec<u8>,
 }
 
-struct Plan {
+struct Plan<'a> {
     local: Layout,
     private: Layout,
     constant: Layout,
@@ -51,16 +54,18 @@ struct Plan {
     /// The spaces other than global that a generic pointer may point into.
     generic: Vec<Space>,
     huge: bool,
+    /// The private slots that live in registers.
+    arrays: &'a [Value],
 }
 
 /// Lowers all accesses, and replaces the pointers to slots and to local memory.
-pub fn lower(function: &mut Function, chip: Chip, facts: &Facts) -> Declared {
+pub fn lower(function: &mut Function, chip: Chip, facts: &Facts, arrays: &[Value]) -> Declared {
     let [local, mut private, constant] = [Space::Local, Space::Private, Space::Constant].map(|s| function.layout(s));
-    private.size = private.size.next_multiple_of(4);
     let mut constants = vec![0; constant.size as usize];
     let mut generic = Vec::new();
     for (value, leaf) in function.used_leaves() {
         match (leaf, function.ty(value)) {
+            _ if arrays.contains(&value) => {}
             (Leaf::Slot(slot), Type::Ptr(Space::Constant)) => {
                 let bytes = &function.slots[slot].bytes;
                 constants[constant.offsets[slot] as usize..][..bytes.len()].copy_from_slice(bytes);
@@ -69,14 +74,15 @@ pub fn lower(function: &mut Function, chip: Chip, facts: &Facts) -> Declared {
             _ => {}
         }
     }
+    private.size = if generic.contains(&Space::Private) { private.size.next_multiple_of(4) } else { 0 };
     let pool = function.add_slot(SlotData { space: Space::Constant, size: 0, align: 4, bytes: Vec::new() });
-    let plan = Plan { local, private, constant, pool, generic, huge: facts.huge };
+    let plan = Plan { local, private, constant, pool, generic, huge: facts.huge, arrays };
     rewrite(function, chip, |code, data| data.op.is_access().then(|| plan.access(code, data)));
     passes::remove_dead(function);
     passes::replace_leaves(function, |builder, value, leaf| {
         let (ty, size_type) = (builder.ty(value), builder.size_type());
         let offset = match (leaf, ty.space()?) {
-            _ if value == pool => return None,
+            _ if value == pool || arrays.contains(&value) => return None,
             (Leaf::Slot(slot), Space::Constant) => {
                 return Some(builder.displace(pool, plan.constant.offsets[slot] as i64));
             }
@@ -88,7 +94,7 @@ pub fn lower(function: &mut Function, chip: Chip, facts: &Facts) -> Declared {
         let address = builder.with_constant(Op::Or, offset, tag);
         Some(builder.typed(Op::Bitcast, &[address], ty))
     });
-    Declared { local_size: plan.local.size, private_size: plan.private.size, constants }
+    Declared { local_size: plan.local.size, private_size: plan.private.size, has_arrays: !arrays.is_empty(), constants }
 }
 
 /// Where an access starts.
@@ -102,7 +108,7 @@ enum Place<'a> {
     Anywhere(Term<'a>),
 }
 
-impl Plan {
+impl Plan<'_> {
     fn layout(&self, space: Space) -> &Layout {
         match space {
             Space::Local => &self.local,
@@ -140,6 +146,7 @@ impl Plan {
             _ => displacement,
         };
         Some(match (leaf, space) {
+            _ if self.arrays.contains(&base) => Place::Surface(root, offset + displacement),
             (Leaf::Slot(_), Space::Private) => Place::Private(offset, start),
             (Leaf::Slot(_), Space::Local) => Place::Surface(root.like(0), offset + start),
             (Leaf::Slot(_), _) => Place::Surface(code.term(self.pool), offset + start),

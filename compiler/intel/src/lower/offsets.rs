@@ -5,13 +5,34 @@
 
 use cruller_ir::shapes::{Scope, Shapes};
 use cruller_ir::{Block, Builder, Flags, Function, Node, Op, SecondaryMap, Type, Value, passes};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// The most operations that one offset is taken apart into.
 const MAX_STEPS: u32 = 16;
 
-/// Values with their factors, modulo 2³².
-type Sum = SmallVec<[(Value, u32); 8]>;
+/// A value, and its factor modulo 2³².
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Term {
+    class: Class,
+    factor: u32,
+    value: Value,
+}
+
+/// When a term is added.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Class {
+    /// The number of loops around it that may change it.
+    depth: u32,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Uniform,
+    Varying,
+    /// The distance between the accesses of an unrolled loop. Added sooner, it would cost a vector for each.
+    Stride,
+}
 
 /// Rebuilds the offset of each address that has been narrowed.
 pub fn regroup(function: &mut Function, shapes: &Shapes) {
@@ -19,12 +40,12 @@ pub fn regroup(function: &mut Function, shapes: &Shapes) {
     find_depths(function, &function.body, 0, &mut depths);
     passes::rewrite(function, |builder, inst| {
         if builder[inst].flags.contains(Flags::SMALL) {
-            let class = |value: Value| (depths[value], shapes[value].scope > Scope::SubGroup);
-            let (mut sum, mut steps) = (smallvec![], MAX_STEPS);
-            take_apart(builder, (builder[inst].operands[1], 1), &class, &mut steps, &mut sum);
-            sum.sort_by_key(|&(value, factor)| (class(value), factor, value));
+            let mut sum = Sum { shapes, depths: &depths, steps: MAX_STEPS, terms: SmallVec::new() };
+            let offset = builder[inst].operands[1];
+            sum.take_apart(builder, offset, 1);
+            sum.terms.sort();
             let mut total = builder.constant(Type::I32, 0);
-            for group in sum.chunk_by(|a, b| class(a.0) == class(b.0)) {
+            for group in sum.terms.chunk_by(|a, b| a.class == b.class) {
                 let part = add_up(builder, group);
                 total = builder.pure(Op::Add, &[total, part]);
             }
@@ -52,42 +73,75 @@ fn find_depths(function: &Function, block: &Block, depth: u32, depths: &mut Seco
     }
 }
 
-/// Adds the terms of a value to a sum.
-fn take_apart(
-    function: &Function,
-    (value, factor): (Value, u32),
-    class: &impl Fn(Value) -> (u32, bool),
-    steps: &mut u32,
-    sum: &mut Sum,
-) {
-    let parts = function.producer(value).filter(|_| *steps > 0).and_then(|data| {
-        let (a, b) = (*data.operands.first()?, *data.operands.last()?);
-        Some(match (data.op, function.as_constant(b).map(|bits| bits as u32)) {
-            // A sum of one class may well be needed as it is.
-            (Op::Add | Op::Sub, None) if class(a) == class(b) && class(a) == (0, false) => return None,
-            (Op::Add, _) => [Some((a, factor)), Some((b, factor))],
-            (Op::Sub, _) => [Some((a, factor)), Some((b, factor.wrapping_neg()))],
-            (Op::Mul, Some(by)) => [Some((a, factor.wrapping_mul(by))), None],
-            (Op::Shl, Some(by)) => [Some((a, factor.wrapping_shl(by))), None],
-            _ => return None,
-        })
-    });
-    let Some(parts) = parts else {
-        return match sum.iter_mut().find(|term| term.0 == value) {
-            Some(term) => term.1 = term.1.wrapping_add(factor),
-            None => sum.push((value, factor)),
+struct Sum<'a> {
+    shapes: &'a Shapes,
+    depths: &'a SecondaryMap<Value, u32>,
+    steps: u32,
+    terms: SmallVec<[Term; 8]>,
+}
+
+impl Sum<'_> {
+    fn class(&self, value: Value) -> Class {
+        let kind = if self.shapes[value].scope > Scope::SubGroup { Kind::Varying } else { Kind::Uniform };
+        Class { depth: self.depths[value], kind }
+    }
+
+    fn add(&mut self, value: Value, factor: u32, class: Class) {
+        match self.terms.iter_mut().find(|term| (term.value, term.class) == (value, class)) {
+            Some(term) => term.factor = term.factor.wrapping_add(factor),
+            None => self.terms.push(Term { class, factor, value }),
+        }
+    }
+
+    /// Adds the terms of a value.
+    fn take_apart(&mut self, builder: &mut Builder, value: Value, factor: u32) {
+        let class = self.class(value);
+        // What is computed once for the thread may well be needed as it is.
+        let is_worth_it = self.steps > 0 && class != Class { depth: 0, kind: Kind::Uniform };
+        let producer = builder.producer(value).filter(|_| is_worth_it);
+        let Some((op, &[a, b])) = producer.map(|data| (data.op, &data.operands[..])) else {
+            return self.add(value, factor, class);
         };
-    };
-    *steps -= 1;
-    parts.into_iter().flatten().for_each(|part| take_apart(function, part, class, steps, sum));
+        self.steps -= 1;
+        match (op, builder.as_constant(b).map(|bits| bits as u32)) {
+            (Op::Add | Op::Sub, _) => {
+                self.take_apart(builder, a, factor);
+                self.take_apart(builder, b, if op == Op::Sub { factor.wrapping_neg() } else { factor });
+            }
+            (Op::Mul, Some(by)) => self.take_apart(builder, a, factor.wrapping_mul(by)),
+            (Op::Shl, Some(by)) => self.take_apart(builder, a, factor.wrapping_shl(by)),
+            (Op::Mul, None) => self.distribute(builder, value, [a, b], factor),
+            _ => self.add(value, factor, class),
+        }
+    }
+
+    /// Adds `(x + constant) * stride` as a product that its neighbours share, and a multiple of the stride.
+    fn distribute(&mut self, builder: &mut Builder, product: Value, [a, b]: [Value; 2], factor: u32) {
+        let class = self.class(product);
+        for (index, stride) in [(a, b), (b, a)] {
+            if let Some([base, step]) = builder.operands_of(index, Op::Add)
+                && let Some(step) = builder.as_constant(step)
+                && self.class(stride).kind == Kind::Uniform
+            {
+                let shared = builder.pure(Op::Mul, &if index == a { [base, stride] } else { [stride, base] });
+                self.add(shared, factor, class);
+                return self.add(
+                    stride,
+                    factor.wrapping_mul(step as u32),
+                    Class { depth: u32::MAX, kind: Kind::Stride },
+                );
+            }
+        }
+        self.add(product, factor, class);
+    }
 }
 
 /// Adds terms that are in the order of their factors, with one multiplication for each factor.
-fn add_up(builder: &mut Builder, terms: &[(Value, u32)]) -> Value {
+fn add_up(builder: &mut Builder, terms: &[Term]) -> Value {
     let zero = builder.constant(Type::I32, 0);
-    terms.chunk_by(|a, b| a.1 == b.1).fold(zero, |total, equals| {
-        let sum = equals.iter().fold(zero, |sum, term| builder.pure(Op::Add, &[sum, term.0]));
-        let factor = equals[0].1 as i32;
+    terms.chunk_by(|a, b| a.factor == b.factor).fold(zero, |total, equals| {
+        let sum = equals.iter().fold(zero, |sum, term| builder.pure(Op::Add, &[sum, term.value]));
+        let factor = equals[0].factor as i32;
         let product = builder.with_constant(Op::Mul, sum, factor.unsigned_abs().into());
         builder.pure(if factor < 0 { Op::Sub } else { Op::Add }, &[total, product])
     })

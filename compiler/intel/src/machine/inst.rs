@@ -17,8 +17,10 @@ pub enum Action {
     Math(MathFunction),
     /// A message. The sources are its payloads, and the destination is its response.
     Send(Send),
-    /// Reads the dword of the first source, a table of this many bytes, at the byte offset in the second.
+    /// Reads the dword of the first source, a table of this many bytes, at the sum of the other two.
     Gather(u32),
+    /// Writes the first source into the destination, a table of this many bytes, from the sum of the other two.
+    Scatter(u32),
     /// Waits for the barrier that the last message joined. No access to these areas crosses it.
     Wait(Areas),
     /// Starts the life of the destination, with any contents. It makes no code.
@@ -221,6 +223,7 @@ impl Inst {
         let (reg, start) = (self.destination.reg()?, self.destination.offset);
         Some(match self.action {
             Action::Send(send) => (reg, start..start + u32::from(send.response) * ROW),
+            Action::Scatter(bytes) => (reg, start..start + bytes),
             _ => (reg, self.destination.span(self.channels.count)),
         })
     }

@@ -34,6 +34,8 @@ pub struct RegData {
     pub input: Option<Input>,
     /// The address that it must have.
     pub fixed: Option<u32>,
+    /// It is a private array, whose elements change while it lives.
+    pub is_array: bool,
 }
 
 impl RegData {

@@ -30,7 +30,10 @@ fn apply(program: &mut Program, moves: &Moves) {
 /// Whether an operand of a copy is all of a register that may lie anywhere.
 fn is_whole(program: &Program, inst: &Inst, operand: Operand) -> bool {
     let data = &program.regs[operand.reg().expect("a copy is between registers")];
-    data.input.is_none() && data.fixed.is_none() && operand.span(inst.channels.count) == (0..data.bytes)
+    data.input.is_none()
+        && data.fixed.is_none()
+        && !data.is_array
+        && operand.span(inst.channels.count) == (0..data.bytes)
 }
 
 /// Computes a value straight into its place in a larger register, if it ends its short life by being copied there.
@@ -55,6 +58,7 @@ pub fn into_payloads(program: &mut Program) {
         if is_whole(program, inst, inst.sources[0])
             && program.regs[to].bytes > program.regs[from].bytes
             && (last == index && first >= block_start && index - first <= MAX_LEAD)
+            && !program.regs[to].is_array
             && unmasked.contains(from) != inst.channels.masked
         {
             moves[from] = Some(inst.destination);

@@ -20,7 +20,7 @@ pub fn issue(inst: &Inst) -> u32 {
         Action::Alu(_) => passes,
         Action::Math(function) => passes * if function.is_integer() { 12 } else { 2 },
         Action::Send(_) => LEAST_ISSUE,
-        Action::Gather(_) | Action::Flow(_) => 12,
+        Action::Gather(_) | Action::Scatter(_) | Action::Flow(_) => 12,
         Action::Wait(_) => 30,
         Action::Declare | Action::Order(_) => 0,
     }

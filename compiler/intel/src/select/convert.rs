@@ -86,7 +86,7 @@ impl Selector<'_> {
     fn extend(&mut self, data: &InstData) -> Operand {
         let source = match self.field(data.results[0]) {
             Some((whole, offset, ty)) => self.register(whole).view(ty).at(offset),
-            None if data.op == Op::Sext => return self.raw(data.operands[0]),
+            None if data.op == Op::Sext => self.raw(data.operands[0]).view(Type::D),
             None => self.register(data.operands[0]).view(Type::D).negated(),
         };
         self.alu(Opcode::Mov, Type::D, &[source])

@@ -69,23 +69,32 @@ impl Selector<'_> {
         }
         let offset = self.alu(Opcode::Shl, Type::UD, &[lane, Operand::immediate(2)]);
         let result = self.temporary(Type::UD);
-        for (skip, piece) in self.channels.pieces(ADDRESSES) {
-            let sources = [table, offset.skip(skip)];
-            self.within(piece, |this| _ = this.push(Action::Gather(bytes), result.skip(skip), &sources));
-        }
+        self.gather_into(result, (table, bytes), offset, 0);
         result
     }
 
-    /// A vector's element in some active lane.
+    /// Reads the dwords of a table of some bytes that lie at offsets from `start`.
+    pub(super) fn gather_into(
+        &mut self,
+        result: Operand,
+        (table, bytes): (Operand, u32),
+        offsets: Operand,
+        start: u32,
+    ) {
+        for (skip, piece) in self.channels.pieces(ADDRESSES) {
+            let sources = [table, offsets.skip(skip), Operand::immediate(start)];
+            self.within(piece, |this| _ = this.push(Action::Gather(bytes), result.skip(skip), &sources));
+        }
+    }
+
+    /// A vector's element in some active lane, for use at once.
     pub(super) fn any_lane(&mut self, value: Value) -> Parts {
-        // The first lane is active unless a branch has turned it off.
-        let lane = match self.divergence {
-            0 => Operand::ZERO,
-            _ => {
-                let active = self.ballot(|_| Operand::immediate(1));
-                self.alu(Opcode::Fbl, Type::UD, &[active])
-            }
-        };
+        // The first lane is active unless a branch has turned it off, and even then it has its ids.
+        if self.divergence == 0 || self.function.as_leaf(value).is_some() {
+            return self.home(value).map(|part| part.with_stride(0));
+        }
+        let active = self.ballot(|_| Operand::immediate(1));
+        let lane = self.alu(Opcode::Fbl, Type::UD, &[active]);
         let is_double = self.slot_type(value) == Type::DF;
         let dwords = [(0, 0), if is_double { (0, 4) } else { (1, 0) }].map(|(part, offset)| {
             let table = self.table(value, part, offset);

@@ -1,7 +1,7 @@
 //! Constants, arguments and ids: what the thread's payload holds, and what the prologue computes from it.
 
 use cruller_intel_isa::{Opcode, Type};
-use cruller_ir::{Dim, Leaf, Space, System, Value};
+use cruller_ir::{Dim, Leaf, Slot, Space, System, Value};
 use cruller_program::intel::{Figure, Half, Memory, ThreadItem, Word};
 
 use super::{Parts, Selector};
@@ -29,6 +29,10 @@ pub(super) enum Common {
     GroupStart(Dim),
     /// The offsets of consecutive dwords, one for each channel.
     Dwords,
+    /// The same for the lanes from this one on.
+    LaneOffsets(u32),
+    /// A private array.
+    Array(Slot),
 }
 
 /// The buffer that a pointer leaf points to the start of.

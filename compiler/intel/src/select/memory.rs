@@ -84,7 +84,13 @@ impl Selector<'_> {
     }
 
     /// An offset, or the halves of a 64-bit address.
-    fn address(&mut self, target: Target) -> Parts {
+    fn address(&mut self, mut target: Target) -> Parts {
+        if let Some([inner, step]) = target.address.and_then(|sum| self.function.operands_of(sum, Op::Add))
+            && let Some(step) = self.function.as_constant(step).filter(|_| target.displacement != 0)
+        {
+            target =
+                Target { address: Some(inner), displacement: target.displacement.wrapping_add(step as u32), ..target };
+        }
         let displacement = Operand::immediate(target.displacement);
         match target.address.map(|value| self.parts(value).map(|part| part.view(Type::UD))) {
             None => [displacement, Operand::ZERO],
@@ -98,6 +104,12 @@ impl Selector<'_> {
         if self.function.bits(data.elements()[0]) > 32 {
             self.define(data.results[0], Operand::ZERO);
             return self.refuse(Error::Unsupported("64-bit atomic operations"));
+        }
+        let address = Address::of(self.function, data.operands[0]);
+        if let (Some(Leaf::Slot(slot)), Some(Space::Private)) =
+            (self.function.as_leaf(address.base), self.function.ty(address.base).space())
+        {
+            return self.array_access(data, slot, address);
         }
         let (target, is_ordered) = (self.target(data.operands[0]), data.flags.contains(Flags::ORDERED));
         if is_ordered {

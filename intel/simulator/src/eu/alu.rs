@@ -1,6 +1,6 @@
 //! Instructions that compute: how they are prepared, and what those on integers and on floats share.
 
-use cruller_intel_isa::{Condition, Detail, Instruction, MathFunction, Opcode, Options, Type};
+use cruller_intel_isa::{Condition, Detail, Instruction, MathFunction, Opcode, Options, Region, Source, Type};
 use cruller_program::Generation;
 
 use super::enable::Enable;
@@ -44,9 +44,10 @@ pub struct Alu {
 impl Alu {
     /// The passes of an instruction: two if it has 32 channels.
     pub fn passes(generation: Generation, instruction: &Instruction) -> impl Iterator<Item = Result<Self, Cause>> {
+        let instruction = respell(if generation == Generation::Gen7 { unpair(*instruction) } else { *instruction });
         let size = usize::from(instruction.exec_size);
         let passes = (0..size).step_by(WIDTH).map(move |first| Pass { first, count: size.min(WIDTH) });
-        passes.map(move |pass| Self::new(generation, &respell(*instruction), pass))
+        passes.map(move |pass| Self::new(generation, &instruction, pass))
     }
 
     fn new(generation: Generation, instruction: &Instruction, pass: Pass) -> Result<Self, Cause> {
@@ -57,9 +58,6 @@ impl Alu {
         let source_count = instruction.source_count();
         let destination = Operand::destination(&instruction.destination, pass)?;
         let execution_type = sources[..source_count].iter().map(|s| s.ty).max_by_key(|ty| ty.size()).expect("a source");
-        if generation == Generation::Gen7 && (execution_type == Type::DF || destination.ty == Type::DF) {
-            return Err(Cause::NotSimulated("Ivy Bridge's way of counting doubles".into()));
-        }
         // Only floats have a second accumulator, which the second quarter of a thread uses.
         let second = if execution_type == Type::F { instruction.channel_offset & 8 } else { 0 };
         let mut alu = Self {
@@ -163,12 +161,35 @@ fn respell(mut instruction: Instruction) -> Instruction {
             instruction.destination.stride *= instruction.destination.ty.size() / 2;
             instruction.destination.ty = Type::HF;
         }
-        (Opcode::F16to32, cruller_intel_isa::Source::Register(source)) => source.ty = Type::HF,
-        (Opcode::F16to32, cruller_intel_isa::Source::Immediate(source)) => source.ty = Type::HF,
+        (Opcode::F16to32, Source::Register(source)) => source.ty = Type::HF,
+        (Opcode::F16to32, Source::Immediate(source)) => source.ty = Type::HF,
         (Opcode::Movi | Opcode::Dim, _) => {}
         _ => return instruction,
     }
     Instruction { opcode: Opcode::Mov, ..instruction }
+}
+
+/// Gen7 counts a double as two channels, of which a narrower operand uses the first (Ivy Bridge PRM, volume 4 part 3,
+/// "Special Requirements for Handling Double Precision Data Types"). This gives the later spelling.
+fn unpair(mut instruction: Instruction) -> Instruction {
+    if instruction.destination.ty != Type::DF && instruction.sources[0].ty() != Type::DF {
+        return instruction;
+    }
+    instruction.exec_size = instruction.exec_size.div_ceil(2);
+    if instruction.has(Options::ALIGN16) {
+        return instruction;
+    }
+    instruction.destination.stride *= 8 / instruction.destination.ty.size();
+    for source in &mut instruction.sources {
+        let Source::Register(source) = source else { continue };
+        let Region { vertical, width, horizontal } = source.region;
+        source.region = match source.ty {
+            Type::DF => Region::new(vertical / 2, width.div_ceil(2), horizontal),
+            _ if width == 1 => Region::strided(2 * vertical),
+            _ => Region::new(vertical, width / 2, 2 * horizontal),
+        };
+    }
+    instruction
 }
 
 fn enable(instruction: &Instruction, pass: Pass) -> Enable {
