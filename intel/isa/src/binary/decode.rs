@@ -131,7 +131,12 @@ impl Word {
     }
 
     fn register(&self, is_general: bool, number: Field) -> Result<Register> {
-        if is_general { self.general(number) } else { self.get_coded(number, ARCHITECTURE_REGISTERS) }
+        match is_general {
+            true => self.general(number),
+            // The high four bits alone say that it is the null register, and Beignet counts the low ones up.
+            false if self.byte(number) >> 4 == 0 => Ok(Register::Null),
+            false => self.get_coded(number, ARCHITECTURE_REGISTERS),
+        }
     }
 
     fn place(&self, fields: &OperandFields) -> Result<Place> {

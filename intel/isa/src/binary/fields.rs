@@ -243,7 +243,7 @@ impl TargetFields {
             _ => by_operand.then_some(1),
         };
         Self {
-            jip: if in_bytes || opcode == Opcode::Jmpi { IMMEDIATE_32 } else { JIP },
+            jip: if in_bytes { IMMEDIATE_32 } else { JIP },
             unit: if in_bytes { 1 } else { 8 },
             from_next: opcode == Opcode::Jmpi,
             register,

@@ -87,7 +87,7 @@ const SCRATCH_OFFSET: Bits = Bits(11, 0);
 
 const SAMPLER_INDEX: Bits = Bits(11, 8);
 const SAMPLER_OP: Bits = Bits(16, 12);
-const SAMPLER_LANES: (Bits, &[u8]) = (Bits(18, 17), &[0, 8, 16, 32]);
+const SAMPLER_LANES: (Bits, &[u8]) = (Bits(18, 17), &[4, 8, 16, 32]);
 const SAMPLER_HALF_RESPONSE: Bits = Bits(30, 30);
 
 const GATEWAY_OP: Bits = Bits(2, 0);

@@ -296,7 +296,8 @@ pub enum Request {
         surface: Surface,
         /// The index of the sampler state: below 16.
         sampler: u8,
-        /// The number of lanes; 32 for [`SamplerOp::Flush`].
+        /// The number of lanes; 32 for [`SamplerOp::Flush`], and 4 for SIMD4x2, where each half of a register holds
+        /// the parameters, or the channels, of one sample.
         lanes: u8,
         /// From Cherryview: the response is in half precision.
         half_response: bool,

@@ -1,10 +1,11 @@
 //! A kernel's instructions, each decoded, validated and prepared when a thread first reaches it.
 
-use cruller_intel_isa::{Detail, Form, Instruction, Opcode, Register, Source, Targets};
+use cruller_intel_isa::{Detail, Form, Instruction, Opcode, Register, Source};
 use smallvec::SmallVec;
 
 use super::alu::Alu;
 use super::flow::Branch;
+use super::leniency;
 use super::send::Send;
 use crate::Cause;
 use crate::fault::{aligned, require};
@@ -81,19 +82,10 @@ impl<'a> Program<'a> {
         cruller_intel_isa::decode(self.launch.generation(), bytemuck::cast_slice(&dwords)).map_err(Cause::illegal)
     }
 
-    fn validate(&self, mut instruction: Instruction) -> Result<(), Cause> {
-        // Beignet leaves the targets of an `if` wrong where every channel passes it. If one ever fails such an `if`,
-        // the thread ends without it, and that is a fault.
-        if instruction.opcode == Opcode::If {
-            instruction.detail = Detail::Targets(Targets::default());
-        }
-        cruller_intel_isa::validate(self.launch.model.chip, &instruction).map_err(Cause::illegal)
-    }
-
     #[cold]
     fn add(&mut self, offset: u32) -> Result<u32, Cause> {
         let instruction = self.decode(offset)?;
-        self.validate(instruction)?;
+        leniency::validate(self.launch.model.chip, instruction).map_err(Cause::illegal)?;
         let is_state = |register| {
             matches!(register, Some(Register::ChannelEnable | Register::InstructionPointer | Register::Timestamp))
         };
