@@ -60,7 +60,11 @@ fn narrowing(subject: &Subject) -> Verdict {
     if size >= channel || is_single || is_raw_move(subject) || packs_halves || is_paired {
         return Ok(());
     }
-    rule(destination.stride * size == channel, "a narrow destination has the stride of the execution type")?;
+    // Intel's compiler puts the bytes of a word operation in dwords too.
+    rule(
+        destination.stride * size == channel || destination.stride == 4 && size == 1 && channel == 2,
+        "a narrow destination has the stride of the execution type",
+    )?;
     let may_be_odd = size == 1 || size == 2 && has_mixed_mode(subject);
     let is_aligned = offset.is_multiple_of(channel) || may_be_odd && offset % channel == size;
     rule(is_aligned, "a narrow destination has the alignment of the execution type")
@@ -72,7 +76,11 @@ fn vector_immediate(subject: &Subject) -> Verdict {
     let offset = direct_offset(destination.place).unwrap_or(0);
     rule(offset.is_multiple_of(16), "the destination of a vector immediate is aligned to 16 bytes")?;
     let step = destination.stride * destination.ty.size();
-    rule(step == ty.size(), "the destination of a vector immediate has the stride of its elements")
+    // Intel's compiler also writes up to four dwords, which get every other element.
+    rule(
+        step == ty.size() || step == 4 && subject.instruction.exec_size <= 4,
+        "the destination of a vector immediate has the stride of its elements",
+    )
 }
 
 fn mixed_floats(subject: &Subject) -> Verdict {

@@ -98,7 +98,7 @@ impl Operand {
 
     pub fn source(instruction: &Instruction, source: &Source, pass: Pass) -> Result<Self, Cause> {
         let source = match source {
-            Source::Immediate(immediate) => return Ok(Self::immediate(*immediate)),
+            Source::Immediate(immediate) => return Ok(Self::immediate(*immediate, &instruction.destination)),
             Source::Register(source) => source,
         };
         let channels = pass.channels();
@@ -120,8 +120,10 @@ impl Operand {
         Self::at(destination.place, destination.ty, pass, [0; WIDTH], elements)
     }
 
-    fn immediate(Immediate { ty, bits }: Immediate) -> Self {
-        let nibble = |lane: usize| (bits >> (lane % 8 * 4)) as u16 & 0xf;
+    fn immediate(Immediate { ty, bits }: Immediate, destination: &Destination) -> Self {
+        // The nibbles become eight words, and a channel takes the word that lies where its result goes.
+        let step = usize::from(destination.stride * destination.ty.size()).div_ceil(2);
+        let nibble = |lane: usize| (bits >> (lane * step % 8 * 4)) as u16 & 0xf;
         match ty {
             Type::UV => Self::plain(Type::UW, Access::Vector(lanes(nibble))),
             Type::V => Self::plain(Type::W, Access::Vector(lanes(|lane| ((nibble(lane) << 12) as i16 >> 12) as u16))),

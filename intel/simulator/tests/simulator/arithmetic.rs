@@ -63,6 +63,7 @@ fn floats_follow_the_control_register() {
     assert_eq!(with(zero, u64::MAX, 0, "mov (1|M0) r6.0<2>:f A:uq"), 2f32.powi(64).next_down().to_bits());
     assert_eq!(with(0, 1, 2, add), 0);
     assert_eq!(with(subnormals, 1, 2, add), 3);
+    assert_eq!(with(0, 0, 0x40, "add (1|M0) R:hf A:hf B:hf"), 0x40);
     assert_eq!(with(0, 1, 0, "mov (1|M0) R:f A:f"), 1);
     assert_eq!(with(0, bits(2.0), bits(f32::NAN), "sel (1|M0) (lt)f0.0 R:f A:f B:f"), 2f32.to_bits());
     assert_eq!(with(0, bits(-3e9), 0, "mov (1|M0) R:d A:f"), i32::MIN as u32);
@@ -89,6 +90,7 @@ fn mad_rounds_once() {
 fn regions_pick_elements() {
     assert_eq!(lanes("mov (16|M0) r6.0<1>:d r1.1<4;2,0>:uw")[..8], [1, 1, 5, 5, 9, 9, 13, 13]);
     assert_eq!(lanes("mov (8|M0) r6.0<1>:w 0xF0000021:v")[..4], [0x2_0001, 0, 0, 0xffff_0000]);
+    assert_eq!(lanes("mov (4|M0) r6.0<1>:ud 0x0C080400:uv")[..4], [0, 4, 8, 12]);
     let reversed = "
         mul (16|M0) r10.0<1>:w r1.0<16;16,1>:w -4:w
         add (16|M0) a0.0<1>:uw r10.0<16;16,1>:w 124:w
