@@ -102,7 +102,8 @@ fn check_driver(library: &str, chip: Chip) {
     }
     if !Path::new(library).exists() {
         // Not with `eprintln!`, which the test harness would swallow.
-        return writeln!(std::io::stderr(), "skipped on {chip}: {library} is not installed").unwrap();
+        let note = format!("skipped on {chip}: {library} is not installed\n");
+        return std::io::stderr().write_all(note.as_bytes()).unwrap();
     }
     let stats = tempfile::NamedTempFile::new().unwrap();
     let settings = Settings { stats: Some(stats.path().into()), ..Settings::new(chip) };
