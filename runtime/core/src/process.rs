@@ -4,10 +4,16 @@ use std::cell::RefCell;
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
-use std::sync::{Once, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{LazyLock, Once, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::thread::{self, Thread};
 
 use crate::{Error, Result};
+
+/// The number of cores that the affinity mask and the control group's quota allow.
+pub fn cores() -> usize {
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
 
 /// Starts a thread that the application's signals are never delivered to.
 pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<Thread> {

@@ -8,7 +8,7 @@ use std::path::Path;
 use cruller_program::{Simd, Target, cpu};
 use cruller_runtime::device::{DeviceInfo, DeviceKind, ImageSupport, Svm};
 use cruller_runtime::image::{ChannelOrder, ImageFormat};
-use cruller_runtime::settings;
+use cruller_runtime::{process, settings};
 use raw_cpuid::CpuId;
 
 const LOCAL_MEMORY_SIZE: u32 = 256 << 10;
@@ -20,7 +20,7 @@ pub fn host() -> Option<DeviceInfo> {
     let simd = simd(Simd::host()?);
     let cpuid = CpuId::new();
     let vendor = cpuid.get_vendor_info().map_or_else(String::new, |vendor| vendor.as_str().into());
-    let threads = std::thread::available_parallelism().map_or(1, |threads| threads.get() as u32);
+    let threads = process::cores() as u32;
     let memory_size = memory_size();
     Some(DeviceInfo {
         name: cpuid

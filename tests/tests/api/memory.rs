@@ -27,6 +27,19 @@ fn large_fills_and_copies_reach_exactly_their_bytes() {
 }
 
 #[test]
+fn a_read_beyond_the_cache_is_exact_at_odd_addresses() {
+    Setup::cpu().run(|cl| {
+        let mut bytes = vec![0; (32 << 20) + 100];
+        fastrand::Rng::with_seed(1).fill(&mut bytes);
+        let (buffer, mut read) = (cl.buffer(&bytes), vec![0; bytes.len()]);
+        let end = bytes.len() - 7;
+        // SAFETY: the call blocks, and the range is within the buffer.
+        unsafe { cl.queue.enqueue_read_buffer(&buffer, CL_BLOCKING, 1, &mut read[3..end], &[]) }.unwrap();
+        assert!(read[..3] == [0; 3] && read[3..end] == bytes[1..end - 2] && read[end..] == [0; 7]);
+    });
+}
+
+#[test]
 fn bad_ranges_and_flags_get_their_error_codes() {
     Setup::cpu().run(|cl| {
         let buffer = cl.buffer(&[0_u8; 1024]);

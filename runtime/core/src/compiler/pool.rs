@@ -10,7 +10,7 @@ use std::sync::Condvar;
 use cruller_program::{Effort, Failure, Job, Reply, Request, wire};
 
 use super::spawn;
-use crate::process::PerProcess;
+use crate::process::{self, PerProcess};
 use crate::settings::SETTINGS;
 use crate::sync::{Lock, wait};
 
@@ -31,8 +31,8 @@ struct Pool {
 #[derive(Default)]
 struct State {
     idle: Vec<Server>,
-    /// The jobs under way that a program waits for, and those that none does.
-    busy: [usize; 2],
+    /// The jobs under way that a program waits for.
+    awaited: usize,
 }
 
 struct Server {
@@ -41,23 +41,22 @@ struct Server {
     output: Option<File>,
 }
 
-/// Has a compiler do a job. Background jobs have their own allowance, so that they never delay a build.
+/// Has a compiler do a job. A build waits only while as many others run as there are cores, and never for a variant.
 pub fn exchange(command: &Path, request: &Request) -> Reply {
     let pool = POOL.get_or_init(Pool::default);
-    let background = matches!(request.job, Job::Generate { effort: Effort::Full, .. });
-    let lane = usize::from(background);
+    let is_awaited = !matches!(request.job, Job::Generate { effort: Effort::Full, .. });
     let mut state = pool.state.lock();
-    while state.busy[lane] > 0 && state.busy[lane] >= allowance(background) {
+    while is_awaited && state.awaited >= process::cores() {
         state = wait(&pool.freed, state);
     }
-    state.busy[lane] += 1;
+    state.awaited += usize::from(is_awaited);
     let idle = state.idle.pop();
     drop(state);
 
     let outcome = run(idle, command, request);
 
     let mut state = pool.state.lock();
-    state.busy[lane] -= 1;
+    state.awaited -= usize::from(is_awaited);
     pool.freed.notify_all();
     match outcome {
         Ok((server, reply)) => {
@@ -75,11 +74,6 @@ pub fn stop_idle() {
     if let Some(mut state) = POOL.get().and_then(|pool| pool.state.try_lock()) {
         state.idle.clear();
     }
-}
-
-fn allowance(background: bool) -> usize {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    if background { cores / 4 } else { cores }
 }
 
 fn run(idle: Option<Server>, command: &Path, request: &Request) -> Result<(Server, Reply), String> {

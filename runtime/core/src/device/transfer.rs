@@ -1,5 +1,6 @@
 //! Copies and fills, and how the host carries them out.
 
+use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
 use std::ops::Range;
 use std::ptr;
 
@@ -120,6 +121,13 @@ pub enum Source<'a> {
 /// The most bytes that a fill copies from its own start at a time, so that they stay in the first-level cache.
 const FILL_BLOCK: usize = 16 << 10;
 
+/// A copy of this size would push its own start out of the cache, so it goes round the cache. The C library cannot tell,
+/// because it sees only one thread's piece.
+const STREAMING_SIZE: usize = 32 << 20;
+
+/// Shorter rows do not repay the fence.
+const STREAMING_RUN: usize = 4 << 10;
+
 impl Transfer<'_> {
     /// The number of bytes written.
     pub fn size(&self) -> usize {
@@ -139,14 +147,20 @@ impl Transfer<'_> {
     /// finished with its bytes.
     pub unsafe fn run_on_host(&self, part: Range<usize>) {
         let reach = |place: &Place| place.host().expect("the host can reach the place");
-        let to = reach(&self.to);
+        let (to, streams) = (reach(&self.to), self.size() >= STREAMING_SIZE);
         for (position, length) in self.runs(part) {
             let to = to.at(self.to.pitches.offset(position)).get();
             match &self.from {
                 Source::Place(from) => {
                     let from = reach(from).at(from.pitches.offset(position)).get();
                     // SAFETY: the run is within both places.
-                    unsafe { ptr::copy(from, to, length) }
+                    unsafe {
+                        if !streams || length < STREAMING_RUN {
+                            ptr::copy(from, to, length)
+                        } else {
+                            stream(from, to, length)
+                        }
+                    }
                 }
                 // SAFETY: the run is within the place.
                 Source::Pattern(pattern) => unsafe { fill(to, length, pattern) },
@@ -163,6 +177,27 @@ impl Transfer<'_> {
             part.start += length;
             (length > 0).then_some(([byte, row % height, row / height], length))
         })
+    }
+}
+
+/// # Safety
+///
+/// As for [`ptr::copy`], except that bytes which overlap at different addresses may be garbled.
+unsafe fn stream(from: *const u8, to: *mut u8, length: usize) {
+    const LINE: usize = 64;
+    let start = to.align_offset(LINE).min(length);
+    let end = length - (length - start) % LINE;
+    // SAFETY: all is within the two runs, and the stores are aligned. The fence orders them before whatever follows.
+    unsafe {
+        ptr::copy(from, to, start);
+        for at in (start..end).step_by(LINE) {
+            let line = from.add(at).cast::<[__m128i; 4]>().read_unaligned();
+            line.into_iter()
+                .enumerate()
+                .for_each(|(part, bits)| _mm_stream_si128(to.add(at).cast::<__m128i>().add(part), bits));
+        }
+        _mm_sfence();
+        ptr::copy(from.add(end), to.add(end), length - end);
     }
 }
 

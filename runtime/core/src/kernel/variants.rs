@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use cruller_program::{Code, Effort, Facts, Job, Output, Portable, Request, Signature};
 
+use super::backlog;
 use super::facts::{Observation, strength};
 use super::policy::Policy;
 use crate::device::{Executable, Memory};
@@ -56,7 +57,7 @@ struct State {
     /// The strongest first.
     specialised: Vec<Arc<Variant>>,
     policy: Policy,
-    /// The process whose thread is compiling a variant.
+    /// The process whose backlog has a variant of this kernel.
     compiling: Option<Generation>,
 }
 
@@ -149,16 +150,18 @@ impl Variants {
         }
         state.compiling = None;
         let Some(facts) = state.policy.next() else { return };
-        let variants = self.clone();
-        let thread = process::spawn("cruller-variant", move || {
-            let variant = variants.compile(facts, Effort::Full).map_err(Refusal::logged);
-            let _no_fork = process::delay_fork();
-            let mut state = variants.state.lock();
-            state.compiling = None;
-            // The generic code serves a kernel whose variant fails.
-            variant.into_iter().for_each(|variant| state.add(variant));
-        });
-        state.compiling = thread.is_ok().then(Generation::current);
+        state.compiling = backlog::push(self, facts).is_ok().then(Generation::current);
+    }
+
+    /// Compiles a variant that was put in the backlog. The code at hand goes on serving if that fails.
+    pub(super) fn specialise(&self, facts: Facts) {
+        let variant = self.compile(facts, Effort::Full).map_err(Refusal::logged);
+        let _no_fork = process::delay_fork();
+        let mut state = self.state.lock();
+        state.compiling = None;
+        if let Ok(variant) = variant {
+            state.add(variant);
+        }
     }
 
     fn compile(&self, facts: Facts, effort: Effort) -> Result<Arc<Variant>, Refusal> {

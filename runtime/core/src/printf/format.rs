@@ -83,7 +83,8 @@ impl Specifier {
         if skip(text, b"v") {
             digits(text);
         }
-        let lengths: [(&[u8], u32); 6] = [(b"hh", 8), (b"hl", 32), (b"h", 16), (b"ll", 64), (b"l", 64), (b"z", 64)];
+        let lengths: [(&[u8], u32); 8] =
+            [(b"hh", 8), (b"hl", 32), (b"h", 16), (b"ll", 64), (b"l", 64), (b"z", 64), (b"t", 64), (b"j", 64)];
         specifier.bits = lengths.into_iter().find_map(|(name, bits)| skip(text, name).then_some(bits));
         specifier.letter = *text.split_off_first().filter(|letter| b"diouxXfFeEgGaAcsp%".contains(letter))?;
         Some(specifier)
@@ -172,7 +173,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::with_cases(3000) })]
 
         #[test]
-        fn integers_match_the_c_library(format in "%[-+ #0]{0,3}([1-9][0-9]?)?(\\.[0-9]?)?(hh|h|l)?[diouxX]", bits: u64, shift in 0..64) {
+        fn integers_match_the_c_library(format in "%[-+ #0]{0,3}([1-9][0-9]?)?(\\.[0-9]?)?(hh|h|l|z|t)?[diouxX]", bits: u64, shift in 0..64) {
             let value: u64 = bits >> shift;
             // SAFETY: the format takes one integer.
             let wanted = c_print(&format, |text, size, format| unsafe { libc::snprintf(text, size, format, value) });
