@@ -82,7 +82,9 @@ pub enum Fill {
     Noise,
     /// One byte throughout.
     Same(u8),
-    /// Floats of moderate size.
+    /// Halves of moderate size.
+    Halves,
+    /// Floats, likewise.
     Floats,
     /// Doubles, likewise.
     Doubles,
@@ -94,6 +96,9 @@ impl Argument {
         let mut rng = fastrand::Rng::with_seed(index as u64);
         let mut real = || (rng.f64() + 0.01) * f64::from(rng.i8(..) | 1);
         match self {
+            Self::Buffer(size, Fill::Halves) => {
+                (0..size / 2).flat_map(|_| half::f16::from_f64(real()).to_le_bytes()).collect()
+            }
             Self::Buffer(size, Fill::Floats) => (0..size / 4).flat_map(|_| (real() as f32).to_le_bytes()).collect(),
             Self::Buffer(size, Fill::Doubles) => (0..size / 8).flat_map(|_| real().to_le_bytes()).collect(),
             Self::Buffer(size, Fill::Noise) | Self::Noise(size) => (0..size).map(|_| rng.u8(..)).collect(),

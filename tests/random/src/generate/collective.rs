@@ -72,6 +72,14 @@ impl Generator {
         if self.dice.one_in(2) {
             body = optional(&format!("if ({}) {{\n{body}}}\n", self.condition(&inner, 1)));
         }
+        if let Some(other) = self.address(&inner, cells.ty, Space::Generic).filter(|_| self.has(Features::GENERIC)) {
+            let (name, ty, own) = (self.name("q"), cells.ty, cells.at(&self.index(scope, cells.count, 0)));
+            let pointer = format!("{ty} *{name} = {} ? ({ty} *)&{own} : ({ty} *){other};", self.condition(&inner, 0));
+            body += &sealed(&format!(
+                "{{\n{pointer}\n{}}}\n",
+                self.assign(&inner, &Object::variable(&format!("(*{name})"), ty))
+            ));
+        }
         if self.dice.one_in(2) {
             body += &self.statements(&inner);
         }

@@ -125,7 +125,13 @@ impl Generator {
                 let scale =
                     if from.scalar.size() > 1 { format!("0x1p-{}f", 8 * from.scalar.size() - 13) } else { "1".into() };
                 // Without the constant, a small number would be scaled towards underflow.
-                format!("(convert_{element}({value}) * ({element}){scale} + ({element})0.25f)")
+                let scaled = format!("(convert_{element}({value}) * ({element}){scale} + ({element})0.25f)");
+                // A half may overflow on the way.
+                if to.scalar == Scalar::Half {
+                    format!("fmax(fmin({scaled}, ({element})99.0f), ({element})-99.0f)")
+                } else {
+                    scaled
+                }
             }
             (true, false) => {
                 format!("convert_{element}_sat{}({value})", self.dice.pick(&["", "", "_rte", "_rtn", "_rtp"]))

@@ -37,13 +37,21 @@ bitflags::bitflags! {
         const PARTED_SUB_GROUPS = 1 << 21;
         const RAGGED_GROUPS = 1 << 22;
         const HUGE_OFFSETS = 1 << 23;
+        /// `to_global` and `to_private`. A device with one flat memory may accept any pointer in them.
+        const SPACE_QUERIES = 1 << 24;
+        /// Halves, which overflow and underflow in a few steps.
+        const HALF = 1 << 25;
     }
 }
 
 impl Features {
     /// Those whose results differ among implementations.
-    pub const UNPORTABLE: Self =
-        Self::CONTRACTION.union(Self::ESTIMATES).union(Self::EARLY_RETURNS).union(Self::SUB_GROUPS);
+    pub const UNPORTABLE: Self = Self::CONTRACTION
+        .union(Self::ESTIMATES)
+        .union(Self::EARLY_RETURNS)
+        .union(Self::SUB_GROUPS)
+        .union(Self::SPACE_QUERIES)
+        .union(Self::HALF);
     /// Those that need the work-items of a group to stay together.
     pub const COLLECTIVE: Self = Self::BARRIERS.union(Self::GROUP_FUNCTIONS).union(Self::SUB_GROUPS);
     /// Those that OpenCL C 1.2 lacks.
@@ -54,6 +62,7 @@ impl Features {
     pub fn of(target: &Target) -> Self {
         let mut features = Self::all();
         features.set(Self::DOUBLE, target.supports("cl_khr_fp64"));
+        features.set(Self::HALF, target.supports("cl_khr_fp16"));
         features.set(Self::GENERIC, target.supports("__opencl_c_generic_address_space"));
         features.set(Self::HUGE_OFFSETS, target.pointer_bits() == 64);
         features
@@ -68,6 +77,7 @@ impl Features {
             (Self::LONG, 4, none, none),
             (Self::FLOAT, 3, none, none),
             (Self::DOUBLE, 3, Self::FLOAT, none),
+            (Self::HALF, 1, Self::FLOAT, none),
             (Self::VECTORS, 3, none, none),
             (Self::CONTRACTION, 4, Self::FLOAT, none),
             (Self::ESTIMATES, 3, Self::CONTRACTION, none),
@@ -88,6 +98,7 @@ impl Features {
             (Self::PARTED_SUB_GROUPS, 4, Self::SUB_GROUPS, Self::ESTIMATES),
             (Self::RAGGED_GROUPS, 2, none, none),
             (Self::HUGE_OFFSETS, 1, none, none),
+            (Self::SPACE_QUERIES, 6, Self::GENERIC, none),
         ] {
             let is_possible = self.contains(feature) && chosen.contains(needs) && !chosen.intersects(unless);
             chosen.set(feature, dice.roll(..8) < eighths && is_possible);

@@ -156,7 +156,7 @@ impl Generator {
         let Some(targets) = (0..count).map(|_| self.address(scope, ty, space)).collect::<Option<Vec<_>>>() else {
             return String::new();
         };
-        if space == Space::Generic {
+        if self.has(Features::SPACE_QUERIES) {
             scope
                 .stock
                 .push(format!("h += to_private({name}[{HOLE} % {count}]) ? 3 : to_global({name}[0]) ? 5 : 7;\n"));

@@ -15,6 +15,7 @@ pub enum Scalar {
     Uint,
     Long,
     Ulong,
+    Half,
     Float,
     Double,
 }
@@ -36,7 +37,7 @@ impl Scalar {
     pub fn size(self) -> u64 {
         match self {
             Self::Char | Self::Uchar => 1,
-            Self::Short | Self::Ushort => 2,
+            Self::Short | Self::Ushort | Self::Half => 2,
             Self::Int | Self::Uint | Self::Float => 4,
             Self::Long | Self::Ulong | Self::Double => 8,
         }
@@ -45,7 +46,7 @@ impl Scalar {
 
 impl Type {
     pub fn is_float(self) -> bool {
-        matches!(self.scalar, Scalar::Float | Scalar::Double)
+        matches!(self.scalar, Scalar::Half | Scalar::Float | Scalar::Double)
     }
 
     /// The size in memory, which is also the alignment.
@@ -62,6 +63,7 @@ impl Type {
     /// What a buffer of this type may hold.
     pub fn fill(self) -> Fill {
         match self.scalar {
+            Scalar::Half => Fill::Halves,
             Scalar::Float => Fill::Floats,
             Scalar::Double => Fill::Doubles,
             _ => Fill::Noise,

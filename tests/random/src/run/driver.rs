@@ -64,11 +64,10 @@ fn launch(case: &Case) -> Result<Buffers> {
         )
     }?;
     for (buffer, bytes) in buffers.iter().zip(&mut contents) {
-        // SAFETY: the read is as long as the buffer, and blocks.
-        buffer
-            .as_ref()
-            .map(|buffer| unsafe { queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, bytes, &[]) })
-            .transpose()?;
+        if let Some(buffer) = buffer {
+            // SAFETY: the read is as long as the buffer, and blocks.
+            unsafe { queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, bytes, &[]) }?;
+        }
     }
     Ok(Buffers::collect(setup, |index| std::mem::take(&mut contents[index])))
 }
