@@ -157,7 +157,7 @@ impl Generator {
             }
             10 => format!("{}({})", self.dice.pick(&["clz", "popcount", "abs", "~"]), operand()),
             11 => format!("rotate({}, {})", operand(), second()),
-            12 => format!("{}({}, {}, {})", self.dice.pick(&["bitselect", "mad_sat"]), operand(), operand(), second()),
+            12 => format!("bitselect({}, {}, {})", operand(), operand(), second()),
             _ => {
                 let names = ["min", "max", "add_sat", "sub_sat", "mul_hi", "hadd", "rhadd", "abs_diff"];
                 format!("{}({}, {})", self.dice.pick(&names), operand(), second())

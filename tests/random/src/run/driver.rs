@@ -3,7 +3,7 @@
 use std::ptr::{from_ref, null, null_mut};
 use std::sync::LazyLock;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
@@ -14,7 +14,7 @@ use opencl3::program::Program;
 use opencl3::types::{CL_BLOCKING, cl_mem};
 
 use super::Buffers;
-use crate::case::{Argument, Case, KERNEL};
+use crate::case::{Argument, Case, KERNEL, Setup};
 use crate::check::Failure;
 
 static CONTEXT: LazyLock<Result<Context>> = LazyLock::new(|| {
@@ -23,13 +23,16 @@ static CONTEXT: LazyLock<Result<Context>> = LazyLock::new(|| {
 });
 
 pub fn run(case: &Case) -> Result<Buffers, Failure> {
-    launch(case).map_err(|error| Failure::Refused(format!("{error:#}")))
+    let context = CONTEXT.as_ref().map_err(|error| Failure::Refused(error.to_string()))?;
+    let program = Program::create_and_build_from_source(context, &case.source(), &format!("{} -w", case.setup.options));
+    let program = program.map_err(Failure::Build)?;
+    // A driver may compile more at the launch.
+    let log = || program.get_build_log(context.default_device()).unwrap_or_default();
+    launch(context, &program, &case.setup).map_err(|error| Failure::Refused(format!("{error:#} {}", log())))
 }
 
-fn launch(case: &Case) -> Result<Buffers> {
-    let (context, setup) = (CONTEXT.as_ref().map_err(|error| anyhow!("{error}"))?, &case.setup);
-    let program = Program::create_and_build_from_source(context, &case.source(), &format!("{} -w", setup.options));
-    let kernel = Kernel::create(&program.map_err(|log| anyhow!(log))?, KERNEL)?;
+fn launch(context: &Context, program: &Program, setup: &Setup) -> Result<Buffers> {
+    let kernel = Kernel::create(program, KERNEL)?;
     let mut contents: Vec<Vec<u8>> =
         setup.arguments.iter().enumerate().map(|(index, argument)| argument.bytes(index)).collect();
     let mut buffers: Vec<Option<Buffer<u8>>> = Vec::new();
