@@ -5,8 +5,17 @@
 use std::env;
 use std::process::Command;
 
-const COMPONENTS: &[&str] =
-    &["x86codegen", "x86asmparser", "x86disassembler", "passes", "linker", "irreader", "bitwriter", "executionengine"];
+const COMPONENTS: &[&str] = &[
+    "x86codegen",
+    "x86asmparser",
+    "x86disassembler",
+    "nvptxcodegen",
+    "passes",
+    "linker",
+    "irreader",
+    "bitwriter",
+    "executionengine",
+];
 
 /// What clang's own archives need besides.
 const CLANG_COMPONENTS: &[&str] =

@@ -2,7 +2,7 @@
 //!
 //! The compiler gives these names to clang, and the driver reports them, so the two always agree.
 
-use crate::{Target, cpu, intel};
+use crate::{Target, cpu, intel, nvidia};
 
 /// What the macro `__OPENCL_VERSION__` holds.
 pub const OPENCL_VERSION: u32 = 310;
@@ -82,6 +82,7 @@ impl Target {
         match self {
             Self::Cpu(_) => cpu::MAX_GROUP_SIZE,
             Self::Gen(_) => intel::MAX_GROUP_SIZE,
+            Self::Nvidia(_) => nvidia::MAX_GROUP_SIZE,
         }
     }
 
@@ -107,7 +108,8 @@ impl Target {
     fn meets(&self, needs: Needs) -> bool {
         match needs {
             Needs::Nothing => true,
-            Needs::ImageBytes | Needs::LongAtomics => matches!(self, Self::Cpu(_)),
+            Needs::ImageBytes => matches!(self, Self::Cpu(_)),
+            Needs::LongAtomics => !matches!(self, Self::Gen(_)),
             Needs::Half => !matches!(self, Self::Gen(chip) if chip.generation() < crate::Generation::Gen8),
         }
     }

@@ -12,6 +12,7 @@ mod facts;
 pub mod features;
 pub mod intel;
 mod module;
+pub mod nvidia;
 pub mod printf;
 mod request;
 pub mod spirv;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{cpu, intel, printf};
+use crate::{cpu, intel, nvidia, printf};
 
 /// The form of a program that no machine code depends on: LLVM bitcode for `spir` or `spir64`, without builtins.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -152,4 +152,6 @@ pub enum Machine {
     Cpu(cpu::Kernel),
     /// For [`crate::Target::Gen`].
     Gen(intel::Kernel),
+    /// For [`crate::Target::Nvidia`].
+    Nvidia(nvidia::Kernel),
 }

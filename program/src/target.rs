@@ -10,6 +10,8 @@ pub enum Target {
     Cpu(Simd),
     /// An Intel GPU.
     Gen(Chip),
+    /// An NVIDIA GPU.
+    Nvidia(Sm),
 }
 
 impl Target {
@@ -115,5 +117,31 @@ impl Chip {
     /// Whether this is an Atom part: it has no shared last-level cache, and stricter operand rules.
     pub fn is_low_power(self) -> bool {
         matches!(self, Self::Byt | Self::Chv | Self::Bxt | Self::Glk)
+    }
+}
+
+/// An architecture of NVIDIA's. Code for one runs on all later ones too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Sm(u32);
+
+impl Sm {
+    /// The compute capabilities that differ in their instructions, as ten times the major number plus the minor.
+    const KNOWN: [u32; 8] = [60, 61, 70, 75, 80, 86, 89, 90];
+
+    /// The latest architecture that a GPU of this compute capability runs, if it is at least 6.0.
+    pub fn for_capability(major: u32, minor: u32) -> Option<Self> {
+        Self::KNOWN.into_iter().rfind(|known| (known / 10, known % 10) <= (major, minor)).map(Self)
+    }
+
+    /// The same for a name such as `sm_86`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let number: u32 = name.strip_prefix("sm_")?.parse().ok()?;
+        Self::for_capability(number / 10, number % 10)
+    }
+}
+
+impl std::fmt::Display for Sm {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "sm_{}", self.0)
     }
 }

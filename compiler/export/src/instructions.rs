@@ -2,11 +2,13 @@
 
 use std::ffi::c_char;
 
-use cruller_llvm::llvm_sys::{LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate};
+use cruller_ir::Op;
+use cruller_llvm::llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate};
 
+use crate::operations::read_modify_write;
 use crate::{Ty, Val, Writer};
 
-const NAMELESS: *const c_char = c"".as_ptr();
+pub(crate) const NAMELESS: *const c_char = c"".as_ptr();
 const SEQUENTIAL: LLVMAtomicOrdering = LLVMAtomicOrdering::LLVMAtomicOrderingSequentiallyConsistent;
 
 impl Writer<'_> {
@@ -190,7 +192,8 @@ impl Writer<'_> {
     }
 
     /// A sequentially consistent read-modify-write. Gives the old value.
-    pub fn atomic(&self, op: LLVMAtomicRMWBinOp, pointer: Val, operand: Val) -> Val {
+    pub fn atomic(&self, op: Op, pointer: Val, operand: Val) -> Val {
+        let op = read_modify_write(op);
         Val(llvm!(LLVMBuildAtomicRMW(self.builder, op, pointer.0, operand.0, SEQUENTIAL, 0)))
     }
 

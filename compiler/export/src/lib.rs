@@ -16,9 +16,10 @@ macro_rules! llvm {
 }
 
 mod control;
+mod gpu;
 mod instructions;
 mod operations;
 mod writer;
 
-pub use cruller_llvm::llvm_sys::{LLVMAtomicRMWBinOp, LLVMIntPredicate, LLVMOpcode};
+pub use cruller_llvm::llvm_sys::{LLVMIntPredicate, LLVMOpcode};
 pub use writer::{Ty, Val, Writer};

@@ -1,6 +1,7 @@
 //! The IR's pure operations, on scalars or lane by lane.
 
 use cruller_ir::{Op, Type};
+use cruller_llvm::llvm_sys::LLVMAtomicRMWBinOp::{self, *};
 use cruller_llvm::llvm_sys::LLVMIntPredicate::*;
 use cruller_llvm::llvm_sys::LLVMOpcode::{self, *};
 use cruller_llvm::llvm_sys::LLVMRealPredicate::*;
@@ -106,5 +107,21 @@ impl Writer<'_> {
             traps = self.or(traps, self.and(is(b, u64::MAX), is(a, 1 << (self.bits(self.ty(a)) - 1))));
         }
         self.binary(opcode, a, self.select(traps, self.constant_like(b, 1), b))
+    }
+}
+
+/// LLVM's name for an atomic operation other than a compare-and-swap.
+pub(crate) fn read_modify_write(op: Op) -> LLVMAtomicRMWBinOp {
+    match op {
+        Op::AtomicAdd => LLVMAtomicRMWBinOpAdd,
+        Op::AtomicSub => LLVMAtomicRMWBinOpSub,
+        Op::AtomicAnd => LLVMAtomicRMWBinOpAnd,
+        Op::AtomicOr => LLVMAtomicRMWBinOpOr,
+        Op::AtomicXor => LLVMAtomicRMWBinOpXor,
+        Op::AtomicSmin => LLVMAtomicRMWBinOpMin,
+        Op::AtomicSmax => LLVMAtomicRMWBinOpMax,
+        Op::AtomicUmin => LLVMAtomicRMWBinOpUMin,
+        Op::AtomicUmax => LLVMAtomicRMWBinOpUMax,
+        _ => LLVMAtomicRMWBinOpXchg,
     }
 }

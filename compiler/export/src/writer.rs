@@ -7,7 +7,7 @@ use cruller_ir::Type;
 use cruller_llvm::inkwell::attributes::AttributeLoc;
 use cruller_llvm::inkwell::context::AsContextRef;
 use cruller_llvm::inkwell::module::Module;
-use cruller_llvm::inkwell::values::AsValueRef;
+use cruller_llvm::inkwell::values::{AsValueRef, FunctionValue};
 use cruller_llvm::llvm_sys::prelude::*;
 use cruller_llvm::llvm_sys::{LLVMLinkage, LLVMTypeKind};
 
@@ -26,7 +26,7 @@ pub struct Writer<'m> {
     pub(crate) context: LLVMContextRef,
     pub(crate) builder: LLVMBuilderRef,
     pub(crate) function: LLVMValueRef,
-    module: LLVMModuleRef,
+    pub(crate) module: LLVMModuleRef,
     borrow: PhantomData<&'m ()>,
 }
 
@@ -46,6 +46,12 @@ impl<'m> Writer<'m> {
         for (key, value) in attributes {
             function.add_attribute(AttributeLoc::Function, context.create_string_attribute(key, value));
         }
+        Self::for_function(module, function)
+    }
+
+    /// Starts the body of a function that the module declares.
+    pub fn for_function(module: &'m Module, function: FunctionValue) -> Self {
+        let context = module.get_context();
         let entry = context.append_basic_block(function, "").as_mut_ptr();
         let (context, function) = (context.as_ctx_ref(), function.as_value_ref());
         let builder = llvm!(LLVMCreateBuilderInContext(context));

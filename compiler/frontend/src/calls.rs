@@ -60,7 +60,11 @@ impl Walk<'_> {
 
     fn call_size(&mut self, call: Value) -> Result<u64> {
         let Some(callee) = call.callee() else {
-            return Err(Error::at(call, "inline assembly and calls through pointers are not supported"));
+            return match (call.assembly(), self.target) {
+                (Some(_), Target::Nvidia(_)) => Ok(1),
+                (Some(_), _) => Err(Error::at(call, "inline assembly is supported only on NVIDIA GPUs")),
+                (None, _) => Err(Error::at(call, "calls through pointers are not supported")),
+            };
         };
         let refuse = |fault: &str| Err(Error::at(call, fault.replace("{}", &source_name(callee))));
         let name = callee.name();

@@ -15,6 +15,7 @@ const HINTS: &[&str] = &[
     "-cl-no-signed-zeroes",
     "-cl-no-signed-zeros",
     "-cl-no-subgroup-ifp",
+    "-cl-nv-verbose",
     "-cl-strict-aliasing",
 ];
 
@@ -108,7 +109,8 @@ impl Options {
             _ if CLANG_FLAGS.contains(&word) || ["-D", "-U", "-I"].iter().any(|flag| word.starts_with(flag)) => {
                 self.clang.push(word.into());
             }
-            Some(("-cl-std", name)) => {
+            Some(("-cl-nv-maxrregcount" | "-cl-nv-opt-level", number)) if number.parse::<u32>().is_ok() => {}
+            Some(("-cl-std" | "-cl-nv-cstd", name)) => {
                 let mut versions = LANGUAGE_VERSIONS.into_iter();
                 let version = versions.find(|(major, minor)| name.eq_ignore_ascii_case(&format!("CL{major}.{minor}")));
                 self.version = Some(version.ok_or_else(|| invalid(format!("unknown language version '{name}'")))?);

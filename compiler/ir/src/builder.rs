@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::{Class, Flags, Function, Inst, InstData, Node, Op, Position, Type, Value, Values, fold};
+use crate::{Block, Class, Flags, Function, If, Inst, InstData, Loop, Node, Op, Position, Type, Value, Values, fold};
 
 /// Makes instructions in order, and folds the pure ones where it can. It dereferences to its function.
 pub struct Builder<'f> {
@@ -26,6 +26,55 @@ impl<'f> Builder<'f> {
         let inst = self.function.add_inst(data, results);
         self.nodes.push(Node::Inst(inst));
         inst
+    }
+
+    /// Appends a copy of an instruction, with new results and with what `name` gives for each operand.
+    pub fn duplicate(&mut self, inst: Inst, name: impl Fn(Value) -> Value) -> Inst {
+        let mut data = self[inst].clone();
+        data.operands.iter_mut().for_each(|operand| *operand = name(*operand));
+        let types: Vec<Type> = data.results.iter().map(|&result| self.ty(result)).collect();
+        let copy = self.function.add_inst(data, &types);
+        self.nodes.push(Node::Inst(copy));
+        copy
+    }
+
+    /// A builder for an inner block, at this one's position.
+    pub fn nested(&mut self) -> Builder<'_> {
+        Builder { function: self.function, nodes: Vec::new(), position: self.position }
+    }
+
+    /// The block of what `build` makes, which yields what it gives.
+    pub fn block(&mut self, build: impl FnOnce(&mut Builder) -> Vec<Value>) -> Block {
+        let mut inner = self.nested();
+        let yields = build(&mut inner);
+        Block { nodes: inner.nodes, yields }
+    }
+
+    /// New parameters or results with the types of these values.
+    pub fn merges_like(&mut self, values: &[Value]) -> Vec<Value> {
+        values.iter().map(|&value| self.function.merge(self.function.ty(value))).collect()
+    }
+
+    /// Appends an `if`, and gives its results.
+    pub fn branch(&mut self, condition: Value, arms: [Block; 2]) -> Vec<Value> {
+        let (results, position) = (self.merges_like(&arms[0].yields), self.position);
+        self.nodes.push(Node::If(Box::new(If { condition, arms, results: results.clone(), position })));
+        results
+    }
+
+    /// Appends a loop, and gives its results.
+    pub fn repetition(
+        &mut self,
+        parameters: Vec<Value>,
+        initial: Vec<Value>,
+        body: Block,
+        repeat: Value,
+        exits: Vec<Value>,
+    ) -> Vec<Value> {
+        let (results, position) = (self.merges_like(&exits), self.position);
+        let node = Loop { parameters, initial, body, repeat, exits, results: results.clone(), position };
+        self.nodes.push(Node::Loop(Box::new(node)));
+        results
     }
 
     /// A pure operation whose result type follows from its operands.

@@ -29,6 +29,8 @@ pub enum Class {
     First,
     /// Any number more of the type before it, up to [`MAX_ELEMENTS`] in all.
     More,
+    /// Any number of values of any types.
+    Rest,
 }
 
 /// The most elements that one load or store moves.
@@ -305,6 +307,8 @@ operations! {
         GroupFence() -> ();
         /// The same, as the whole device sees them.
         DeviceFence() -> ();
+        /// Inline assembly, which may do anything. `a` is a constant slot with LLVM's constraints, a zero and the text.
+        Assembly(Ptr, Rest) -> (Rest);
     }
 }
 

@@ -126,6 +126,7 @@ fn matches(classes: &[Class], types: &[Type], start: usize) -> bool {
     let count = types.len() - start;
     let counts = match classes.last() {
         Some(Class::More) => classes.len() - 1..=classes.len() - 2 + MAX_ELEMENTS,
+        Some(Class::Rest) => classes.len() - 1..=usize::MAX,
         _ => classes.len()..=classes.len(),
     };
     counts.contains(&count)
@@ -140,7 +141,7 @@ fn matches(classes: &[Class], types: &[Type], start: usize) -> bool {
                 Class::Float => ty.is_float(),
                 Class::Ptr => ty.space().is_some(),
                 Class::Data => ty != Type::Bool,
-                Class::Any => true,
+                Class::Any | Class::Rest => true,
                 Class::Same | Class::More => ty == types[index - 1],
                 Class::First => ty == types[0],
             }

@@ -1,6 +1,6 @@
 //! LLVM 22, linked statically. Every other crate reaches LLVM through this one.
 //!
-//! Only the X86 target is linked: start it with `Target::initialize_x86`.
+//! Only X86 and NVPTX are linked: start the one that is needed with `Target::initialize_x86` or `initialize_nvptx`.
 
 pub use {inkwell, llvm_sys};
 

@@ -2,13 +2,14 @@
 
 use cruller_frontend::Kernel;
 use cruller_intel_compiler as intel;
-use cruller_program::{Chip, Code, Failure, Machine, Simd, Target, cpu};
+use cruller_program::{Chip, Code, Failure, Machine, Simd, Sm, Target, cpu, nvidia};
 
 use crate::{Dump, Error, Result, Variant};
 
 /// Shows the stage `asm`.
 pub fn compile(kernel: Kernel, variant: Variant, dump: &mut Dump) -> Result<Code> {
     match variant.target {
+        Target::Nvidia(sm) => for_nvidia(kernel, *sm, variant, dump),
         Target::Cpu(simd) => for_cpu(kernel, *simd, variant, dump),
         Target::Gen(chip) => for_gen(kernel, *chip, variant, dump),
     }
@@ -54,6 +55,26 @@ fn for_gen(kernel: Kernel, chip: Chip, variant: Variant, dump: &mut Dump) -> Res
         private_size: output.private_size,
         max_group_size: variant.target.max_group_size(),
         sub_group_size: settings.sub_group_size.unwrap_or(intel::SUB_GROUP_SIZE),
+        shaping_arguments: kernel.shaping_arguments,
+        print: kernel.print,
+    })
+}
+
+fn for_nvidia(kernel: Kernel, sm: Sm, variant: Variant, dump: &mut Dump) -> Result<Code> {
+    let required_local_size = kernel.signature.required_local_size;
+    let (facts, effort, arguments_size) = (variant.facts, variant.effort, kernel.signature.arguments_size);
+    let settings = cruller_ptx::Settings { sm, facts, effort, arguments_size, required_local_size };
+    let output = cruller_ptx::compile(kernel.function, &settings, &mut |stage, product| dump.show(stage, product));
+    let output = output.map_err(|error| match error {
+        cruller_ptx::Error::Internal(_) => Error::new(Failure::Internal, error.to_string()),
+        _ => Error::new(Failure::Program, error.to_string()),
+    })?;
+    Ok(Code {
+        machine: Machine::Nvidia(output.kernel),
+        local_size: output.local_size,
+        private_size: output.private_size,
+        max_group_size: nvidia::MAX_GROUP_SIZE,
+        sub_group_size: nvidia::WARP_SIZE,
         shaping_arguments: kernel.shaping_arguments,
         print: kernel.print,
     })

@@ -15,6 +15,9 @@ const HINTS: &[&str] = &["assume", "dbg", "donothing", "experimental", "lifetime
 
 impl Importer<'_> {
     pub(super) fn call(&mut self, call: Value) -> Outcome {
+        if let Some(assembly) = call.assembly() {
+            return self.assembly(assembly.join(&0), call);
+        }
         let callee = call.callee().ok_or(Refusal::Unsupported)?;
         match (callee.name(), spir::primitive(callee.name())) {
             (_, Some(name)) => self.primitive(name, call),
@@ -22,6 +25,16 @@ impl Importer<'_> {
             ("printf", _) => self.printf(call),
             (name, _) => self.intrinsic(name.strip_prefix("llvm.").ok_or(Refusal::Unsupported)?, call),
         }
+    }
+
+    fn assembly(&mut self, bytes: Vec<u8>, call: Value) -> Outcome {
+        let results: Vec<_> = parts(call.ty(), self.layout)?.iter().map(|part| part.ty).collect();
+        let text = ir::SlotData { space: Space::Constant, size: bytes.len() as u32, align: 1, bytes };
+        let mut operands = vec![self.builder.add_slot(text)];
+        for index in 0..call.argument_count() {
+            operands.push(self.scalar(call, index)?);
+        }
+        Ok(self.emit(Op::Assembly, Flags::empty(), &operands, &results))
     }
 
     fn primitive(&mut self, name: &str, call: Value) -> Outcome {

@@ -382,6 +382,20 @@ impl Value {
     }
 
     /// The arguments of a call.
+    /// The constraints and the text, if this is a call of inline assembly.
+    pub fn assembly(self) -> Option<[Vec<u8>; 2]> {
+        // SAFETY: the handle is a call, and each string is copied with the length that LLVM gives for it.
+        unsafe {
+            let assembly = LLVMIsAInlineAsm(LLVMGetCalledValue(self.0));
+            (!assembly.is_null()).then(|| {
+                [LLVMGetInlineAsmConstraintString, LLVMGetInlineAsmAsmString].map(|get| {
+                    let mut size = 0;
+                    slice::from_raw_parts(get(assembly, &mut size).cast(), size).to_vec()
+                })
+            })
+        }
+    }
+
     pub fn arguments(self) -> impl Iterator<Item = Value> {
         self.operands().take(self.argument_count() as usize)
     }

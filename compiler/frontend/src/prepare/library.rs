@@ -10,7 +10,7 @@ use crate::{Error, Result, spir};
 pub fn has_fma(target: &Target, bits: u32) -> bool {
     match target {
         Target::Cpu(simd) => *simd >= Simd::Avx2 && bits > 16,
-        Target::Gen(_) => true,
+        Target::Gen(_) | Target::Nvidia(_) => true,
     }
 }
 
@@ -20,12 +20,12 @@ fn traits(target: &Target, kernel: Value) -> [(&'static str, u64); 7] {
     let estimate_bits = match target {
         Target::Cpu(Simd::Avx512) => 14,
         Target::Cpu(_) => 11,
-        Target::Gen(_) => 22,
+        Target::Gen(_) | Target::Nvidia(_) => 22,
     };
     [
         ("has_fast_fma", has_fma(target, 32).into()),
         ("has_fp64", target.supports("cl_khr_fp64").into()),
-        ("has_math_unit", is_gen.into()),
+        ("has_math_unit", (!matches!(target, Target::Cpu(_))).into()),
         ("has_scale", (*target == Target::Cpu(Simd::Avx512)).into()),
         ("has_sampler", is_gen.into()),
         ("estimate_bits", estimate_bits),

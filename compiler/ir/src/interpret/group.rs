@@ -151,6 +151,7 @@ impl Group<'_> {
         let operands: SmallVec<[u64; 4]> = data.operands.iter().map(|&value| self.values[value][item]).collect();
         let bits = match data.op.effect() {
             _ if data.op.is_access() => return self.access(data, item, &operands),
+            _ if data.op == Op::Assembly => return Err(Fault::Unsupported(data.op)),
             Effect::Sync => return Ok(()),
             Effect::Lanes => self.lanes(data, item, active),
             Effect::Pure => self.pure(data, &operands)?,

@@ -1,13 +1,14 @@
-//! An image's handle points to its description, so a query is a load.
+//! With the software sampler, an image's handle points to its description, so a query is a load.
 
 use std::mem::offset_of;
 
-use cruller_ir::{Function, Op, Type, passes};
 use cruller_program::cpu::Image;
+
+use crate::{Function, Op, Type};
 
 /// Leaves no image query.
 pub fn lower_image_queries(function: &mut Function) {
-    passes::rewrite(function, |builder, inst| {
+    super::rewrite(function, |builder, inst| {
         let field = match builder[inst].op {
             Op::ImageOrder => offset_of!(Image, order),
             Op::ImageDataType => offset_of!(Image, data_type),

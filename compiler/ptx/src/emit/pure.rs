@@ -1,0 +1,48 @@
+//! The pure operations that depend on the target.
+
+use cruller_export::{LLVMIntPredicate, Val};
+use cruller_ir::{Flags, InstData, Op, Space, Type};
+
+use super::Emitter;
+
+impl Emitter<'_> {
+    pub(super) fn pure(&self, data: &InstData) -> Val {
+        let (writer, ty, operands) = (self.writer, self.function.ty(data.results[0]), self.all(&data.operands));
+        let call = |name: &str| self.nvvm(name, &operands);
+        let is_approximate = data.flags.contains(Flags::APPROXIMATE) && ty == Type::F32;
+        match data.op {
+            // Unlike `div.approx`, this is within 2 ulp over the whole range.
+            Op::Fdiv if is_approximate => call("div.full"),
+            Op::Sqrt if is_approximate => call("sqrt.approx.f"),
+            Op::EstimateRecip => {
+                self.nvvm("div.full", &[writer.constant(self.ty(ty), 1_f32.to_bits().into()), operands[0]])
+            }
+            Op::EstimateRsqrt => call("rsqrt.approx.f"),
+            Op::EstimateExp2 => writer.intrinsic("nvvm.ex2.approx", &[self.ty(ty)], &operands),
+            Op::EstimateLog2 => call("lg2.approx.f"),
+            Op::EstimateSin => call("sin.approx.f"),
+            Op::EstimateCos => call("cos.approx.f"),
+            Op::IsLocal => self.nvvm("isspacep.shared", &[self.generic(data)]),
+            Op::IsPrivate => self.nvvm("isspacep.local", &[self.generic(data)]),
+            Op::SpaceCast => self.space_cast(data, ty),
+            Op::Bitcast => writer.reinterpret(operands[0], self.ty(ty)),
+            Op::PtrAdd => writer.offset(operands[0], writer.resize(operands[1], 64, true)),
+            op => writer.operation(op, &operands, ty).unwrap_or_else(|| panic!("NVIDIA's GPUs have no {op}")),
+        }
+    }
+
+    fn generic(&self, data: &InstData) -> Val {
+        self.space_cast(data, Type::Ptr(Space::Generic))
+    }
+
+    /// Shared memory lies in a window of the generic space, so its null pointer needs care.
+    fn space_cast(&self, data: &InstData, to: Type) -> Val {
+        let (writer, from, pointer) = (self.writer, self.function.ty(data.operands[0]), self.get(data.operands[0]));
+        let cast = writer.change_space(pointer, self.ty(to));
+        if ![from, to].contains(&Type::Ptr(Space::Local)) {
+            return cast;
+        }
+        let is_null = writer.compare(LLVMIntPredicate::LLVMIntEQ, pointer, writer.constant_like(pointer, 0));
+        writer.select(is_null, writer.constant_like(cast, 0), cast)
+    }
+}
