@@ -93,7 +93,7 @@ pub struct Span {
 }
 
 /// An image in linear memory, as the software sampler of the builtin library reads it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Image {
     /// The address of the first pixel.

@@ -7,7 +7,6 @@ use std::path::Path;
 
 use cruller_program::{Simd, Target, cpu};
 use cruller_runtime::device::{DeviceInfo, DeviceKind, ImageSupport, Svm};
-use cruller_runtime::image::{ChannelOrder, ImageFormat};
 use cruller_runtime::{process, settings};
 use raw_cpuid::CpuId;
 
@@ -48,7 +47,8 @@ pub fn host() -> Option<DeviceInfo> {
         max_group_size: cpu::MAX_GROUP_SIZE,
         sub_group_sizes: vec![simd.lanes()],
         svm: Svm::System,
-        images: Some(images()),
+        images: Some(ImageSupport::software()),
+        nvidia: None,
     })
 }
 
@@ -58,23 +58,6 @@ fn simd(best: Simd) -> Simd {
         settings::report(format_args!("ignoring CRULLER_SIMD={wanted}: this processor has only {best}"));
     }
     wanted.min(best)
-}
-
-fn images() -> ImageSupport {
-    use ChannelOrder::{Rgbx, Rgx, Rx, Srgb, Srgbx};
-    let readable: Vec<_> =
-        ImageFormat::all().filter(|format| !matches!(format.order, Rx | Rgx | Rgbx | Srgb | Srgbx)).collect();
-    let writable: Vec<_> = readable.iter().copied().filter(|format| !format.order.is_srgb()).collect();
-    ImageSupport {
-        max_size_2d: 16384,
-        max_size_3d: 2048,
-        max_layers: 2048,
-        max_buffer_size: 1 << 27,
-        pitch_alignment: 1,
-        readable,
-        read_write: writable.clone(),
-        writable,
-    }
 }
 
 fn configured(name: libc::c_int) -> u64 {

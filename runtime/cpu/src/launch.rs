@@ -112,20 +112,10 @@ impl Launcher {
         let block = &mut self.arguments[start..][..launch.arguments.len()];
         block.copy_from_slice(launch.arguments);
 
-        let images =
-            || launch.bindings.iter().filter_map(|binding| Some((binding, binding.image?, binding.parameter?)));
+        let images = || launch.bindings.iter().filter_map(|binding| binding.software_image().zip(binding.parameter));
         self.images.clear();
-        self.images.extend(images().map(|(binding, layout, _)| cpu::Image {
-            pixels: binding.memory.address() + binding.bytes.start as u64,
-            row_pitch: layout.pitches.row as u64,
-            slice_pitch: layout.pitches.slice as u64,
-            width: layout.size[0] as u32,
-            height: layout.size[1] as u32,
-            depth: layout.size[2] as u32,
-            order: layout.format.order as u32,
-            data_type: layout.format.data_type as u32,
-        }));
-        for (image, (.., parameter)) in self.images.iter().zip(images()) {
+        self.images.extend(images().map(|(image, _)| image));
+        for (image, (_, parameter)) in self.images.iter().zip(images()) {
             let handle = std::ptr::from_ref(image).expose_provenance().to_le_bytes();
             block[offsets[parameter]..][..handle.len()].copy_from_slice(&handle);
         }

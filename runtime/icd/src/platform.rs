@@ -10,7 +10,11 @@ use opencl_sys as cl;
 type Driver = fn() -> Vec<Box<dyn Device>>;
 
 /// Each driver by its name in `CRULLER_DEVICES`, in the default order: GPUs first.
-const DRIVERS: &[(&str, Driver)] = &[("gen", cruller_runtime_intel::devices), ("cpu", cruller_cpu_device::devices)];
+const DRIVERS: &[(&str, Driver)] = &[
+    ("nvidia", cruller_runtime_nvidia::devices),
+    ("gen", cruller_runtime_intel::devices),
+    ("cpu", cruller_cpu_device::devices),
+];
 
 /// A `cl_platform_id`.
 #[repr(C)]
@@ -29,7 +33,7 @@ pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
 pub static PROCESSORS: LazyLock<Vec<Arc<Processor>>> = LazyLock::new(|| {
     let drivers: Vec<_> = match settings::read::<String>("CRULLER_DEVICES") {
         Some(names) => names.split(',').filter_map(driver).collect(),
-        None => DRIVERS.iter().map(|(_, driver)| *driver).collect(),
+        None => DRIVERS.iter().filter(|(name, _)| *name != "nvidia").map(|(_, driver)| *driver).collect(),
     };
     drivers.into_iter().flat_map(|driver| driver()).map(Processor::new).filter(self_test::admits).collect()
 });

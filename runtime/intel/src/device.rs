@@ -55,6 +55,7 @@ impl GenDevice {
             sub_group_sizes: vec![8, 16, 32],
             svm: if gpu.spans_host_addresses() { Svm::Coarse } else { Svm::None },
             images: Some(image::support()),
+            nvidia: None,
         };
         Self { gpu, info }
     }

@@ -2,7 +2,7 @@
 
 use cruller_program::Target;
 
-use crate::image::ImageFormat;
+use crate::image::{ChannelOrder, ImageFormat};
 
 /// What a device is and what it can do. Its language features follow from its [`Target`].
 #[derive(Clone, Debug)]
@@ -47,6 +47,29 @@ pub struct DeviceInfo {
     pub svm: Svm,
     /// Its images, if it has any.
     pub images: Option<ImageSupport>,
+    /// Present for one of NVIDIA's GPUs.
+    pub nvidia: Option<NvidiaInfo>,
+}
+
+/// What `cl_nv_device_attribute_query` tells.
+#[derive(Clone, Debug)]
+pub struct NvidiaInfo {
+    /// The major and minor numbers of the compute capability.
+    pub capability: [u32; 2],
+    /// The 32-bit registers that a group may use.
+    pub registers_per_block: u32,
+    /// The number of copies that can run beside kernels.
+    pub copy_engines: u32,
+    /// A watchdog ends long kernels.
+    pub has_timeout: bool,
+    /// The GPU has no memory of its own.
+    pub is_integrated: bool,
+    /// Its PCI domain.
+    pub pci_domain: u32,
+    /// Its bus in that domain.
+    pub pci_bus: u32,
+    /// Its number on that bus.
+    pub pci_device: u32,
 }
 
 /// The sorts of processor.
@@ -88,4 +111,24 @@ pub struct ImageSupport {
     pub writable: Vec<ImageFormat>,
     /// The formats that one kernel can both read and write.
     pub read_write: Vec<ImageFormat>,
+}
+
+impl ImageSupport {
+    /// What the builtin library's software sampler can do.
+    pub fn software() -> Self {
+        use ChannelOrder::{Rgbx, Rgx, Rx, Srgb, Srgbx};
+        let readable: Vec<_> =
+            ImageFormat::all().filter(|format| !matches!(format.order, Rx | Rgx | Rgbx | Srgb | Srgbx)).collect();
+        let writable: Vec<_> = readable.iter().copied().filter(|format| !format.order.is_srgb()).collect();
+        Self {
+            max_size_2d: 16384,
+            max_size_3d: 2048,
+            max_layers: 2048,
+            max_buffer_size: 1 << 27,
+            pitch_alignment: 1,
+            readable,
+            read_write: writable.clone(),
+            writable,
+        }
+    }
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use cruller_program::cpu;
+
 use super::{Executable, Memory};
 use crate::image::ImageLayout;
 
@@ -41,6 +43,22 @@ pub struct Binding<'a> {
     pub image: Option<&'a ImageLayout>,
     /// The kernel may write it.
     pub writable: bool,
+}
+
+impl Binding<'_> {
+    /// The image as the software sampler reads it.
+    pub fn software_image(&self) -> Option<cpu::Image> {
+        self.image.map(|layout| cpu::Image {
+            pixels: self.memory.address() + self.bytes.start as u64,
+            row_pitch: layout.pitches.row as u64,
+            slice_pitch: layout.pitches.slice as u64,
+            width: layout.size[0] as u32,
+            height: layout.size[1] as u32,
+            depth: layout.size[2] as u32,
+            order: layout.format.order as u32,
+            data_type: layout.format.data_type as u32,
+        })
+    }
 }
 
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1.

@@ -26,7 +26,7 @@ const IEEE_FLOAT: cl::cl_device_fp_config = cl::CL_FP_INF_NAN | cl::CL_FP_ROUND_
 const FULL_FLOAT: cl::cl_device_fp_config = IEEE_FLOAT | cl::CL_FP_DENORM | cl::CL_FP_FMA;
 
 pub fn info(device: Ref<Processor>, name: u32, reply: Reply) -> Result {
-    let groups = [execution, memory, images, arithmetic, language, sharing, float_atomics::info, external::device_info];
+    let groups = [execution, memory, images, arithmetic, language, sharing, float_atomics::info, external::device_info, super::nvidia::info];
     let answer = identity(&device, name).or_else(|| groups.iter().find_map(|group| group(device.info(), name)));
     reply.send(answer.ok_or(Error::InvalidValue)?)
 }

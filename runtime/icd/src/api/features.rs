@@ -37,6 +37,9 @@ pub fn extensions(info: &DeviceInfo) -> Vec<&'static str> {
         ("cl_khr_image2d_from_buffer", info.images.is_some()),
         ("cl_khr_external_memory", info.shares_dma_bufs),
         ("cl_khr_external_memory_dma_buf", info.shares_dma_bufs),
+        ("cl_nv_compiler_options", info.nvidia.is_some()),
+        ("cl_nv_device_attribute_query", info.nvidia.is_some()),
+        ("cl_nv_pragma_unroll", info.nvidia.is_some()),
         ("cl_intel_unified_shared_memory", has_unified_shared_memory(info)),
     ];
     let optional = optional.into_iter().filter_map(|(name, present)| present.then_some(name));

@@ -1,0 +1,178 @@
+//! Loading and launching kernels.
+
+use std::ffi::{CStr, CString, c_void};
+use std::sync::Arc;
+use std::time::Instant;
+use std::{ptr, thread};
+
+use cruller_program::Signature;
+use cruller_program::nvidia::{self, LOCAL_MEMORY_SIZE, SharedSize};
+use cruller_runtime::device::{Executable, Launch, Memory};
+use cruller_runtime::sync::Lock;
+use cruller_runtime::{Error, Result, settings};
+use cudarc::driver::sys::{self, CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
+use smallvec::SmallVec;
+
+use crate::cuda::{Context, Current, Owned, Stream};
+use crate::grid::for_each_grid;
+use crate::memory::GpuMemory;
+use crate::tuning::Tuner;
+
+/// The bytes of the assembler's complaints that are kept.
+const LOG_SIZE: usize = 4096;
+
+pub struct Kernel {
+    /// The plain one first.
+    entries: Vec<Entry>,
+    /// The offset of each parameter in the argument block.
+    offsets: Vec<usize>,
+    pub tuning: Arc<Tuning>,
+}
+
+/// What must outlive a kernel until its trials have ended.
+pub struct Tuning {
+    pub tuner: Lock<Tuner>,
+    name: String,
+    groups: Vec<[u32; 3]>,
+}
+
+struct Entry {
+    _module: Owned<CUmodule>,
+    function: CUfunction,
+    groups: [u32; 3],
+    shared_size: SharedSize,
+}
+
+// SAFETY: a function belongs to its module, which belongs to no thread.
+unsafe impl Send for Entry {}
+// SAFETY: as above.
+unsafe impl Sync for Entry {}
+
+impl Executable for Kernel {}
+
+impl Kernel {
+    /// Assembles all entries at once. A fused one that fails is done without.
+    pub fn load(context: Context, signature: &Signature, kernel: &nvidia::Kernel) -> Result<Self> {
+        let started = Instant::now();
+        let load = |entry| Entry::load(&context.enter()?, &kernel.symbol, entry);
+        let entries = thread::scope(|scope| {
+            let start = |entry| thread::Builder::new().spawn_scoped(scope, move || load(entry)).ok();
+            let others: Vec<_> = kernel.fused.iter().filter_map(start).collect();
+            let plain = load(&kernel.plain)?;
+            Ok::<Vec<_>, Error>(
+                [plain].into_iter().chain(others.into_iter().filter_map(|other| other.join().ok()?.ok())).collect(),
+            )
+        })?;
+        settings::log(format_args!("kernel {} loaded in {:.1?}", signature.name, started.elapsed()));
+        let groups = entries.iter().map(|entry| entry.groups).collect();
+        let tuning = Tuning { tuner: Lock::new(Tuner::new(entries.len())), name: signature.name.clone(), groups };
+        let offsets = signature.parameters.iter().map(|parameter| parameter.offset as usize).collect();
+        Ok(Self { entries, offsets, tuning: Arc::new(tuning) })
+    }
+
+    /// Starts a launch as one of the entries. The plain one runs what that leaves over.
+    pub fn launch(&self, launch: &Launch, entry: usize, stream: &Stream, current: &Current) -> Result {
+        let mut arguments = SmallVec::<[u8; 256]>::from_slice(launch.arguments);
+        for binding in launch.bindings {
+            if let Some((image, parameter)) = binding.software_image().zip(binding.parameter) {
+                let handle = GpuMemory::image_handle(&**binding.memory, image, current)?.to_le_bytes();
+                arguments[self.offsets[parameter]..][..handle.len()].copy_from_slice(&handle);
+            }
+        }
+        let (range, address) =
+            (&launch.range, |memory: Option<&Arc<dyn Memory>>| memory.map_or(0, |memory| memory.address()));
+        for_each_grid(range, self.entries[entry].groups, |grid| {
+            let mut frame = nvidia::Launch {
+                program_data: address(launch.program_data),
+                print_buffer: address(launch.print_buffer),
+                global_offset: range.offset,
+                global_size: range.global_size,
+                group_count: range.group_count(),
+                first_block: grid.first,
+                local_size: range.local_size,
+                dimensions: range.dimensions,
+            };
+            let mut parameters: [*mut c_void; 2] = [(&raw mut frame).cast(), arguments.as_mut_ptr().cast()];
+            let entry = &self.entries[if grid.is_fused { entry } else { 0 }];
+            let (function, shared) = (entry.function, entry.shared_size(launch.local_memory_size)?);
+            let ([x, y, z], [width, height, depth]) = (grid.blocks, grid.threads);
+            let (stream, parameters) = (stream.raw(), parameters.as_mut_ptr());
+            // SAFETY: the parameters are those that the compiler declared, and the call copies them.
+            unsafe {
+                cu!(cuLaunchKernel(
+                    function,
+                    x,
+                    y,
+                    z,
+                    width,
+                    height,
+                    depth,
+                    shared,
+                    stream,
+                    parameters,
+                    ptr::null_mut()
+                ))
+            }
+        })
+    }
+}
+
+impl Tuning {
+    /// Notes the nanoseconds that a trial of an entry took.
+    pub fn record(&self, entry: usize, time: u64) {
+        if let Some(times) = self.tuner.lock().record(entry, time) {
+            let line = |([x, y, z], time): (&[u32; 3], u64)| format!("{x}x{y}x{z} {} us", time / 1000);
+            let lines: Vec<_> = self.groups.iter().zip(times).map(line).collect();
+            settings::log(format_args!("kernel {}, by groups in a block: {}", self.name, lines.join(", ")));
+        }
+    }
+}
+
+impl Entry {
+    fn load(current: &Current, symbol: &str, entry: &nvidia::Entry) -> Result<Self> {
+        let [symbol, ptx] = [symbol, &entry.ptx].map(|text| CString::new(text).map_err(|_| Error::InvalidBinary));
+        let (symbol, module) = (symbol?, assemble(current, &ptx?)?);
+        // SAFETY: the module lives, and the name is terminated.
+        let function = unsafe { cu_get!(cuModuleGetFunction(module.raw(), symbol.as_ptr())) }?;
+        Ok(Self { _module: module, function, groups: entry.groups, shared_size: entry.shared_size })
+    }
+
+    /// Padding may take a block just past the usual limit. GPUs since Volta allow that on request.
+    fn shared_size(&self, local_memory_size: u32) -> Result<u32> {
+        let size = match self.shared_size {
+            SharedSize::Exactly(size) => size,
+            SharedSize::Extra(size) => local_memory_size + size,
+        };
+        if size > LOCAL_MEMORY_SIZE {
+            let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            let most = size.max(LOCAL_MEMORY_SIZE + LOCAL_MEMORY_SIZE / 3);
+            // SAFETY: the function lives.
+            unsafe { cu!(cuFuncSetAttribute(self.function, attribute, most as i32)) }?;
+        }
+        Ok(size)
+    }
+}
+
+/// Only the program's own inline PTX should fail here, so the user is always told why.
+fn assemble(current: &Current, ptx: &CStr) -> Result<Owned<CUmodule>> {
+    let mut log = [0_u8; LOG_SIZE];
+    let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_SIZE)];
+    // SAFETY: the text is terminated, the log has the size that is given for it, and the module is new.
+    let module = unsafe {
+        cu_get!(cuModuleLoadDataEx(
+            ptx.as_ptr().cast(),
+            options.len() as u32,
+            options.as_mut_ptr(),
+            values.as_mut_ptr()
+        ))
+        .map(|module| current.own(module, sys::cuModuleUnload))
+    };
+    module.map_err(|error| match CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy() {
+        complaint if complaint.is_empty() => error,
+        complaint => {
+            settings::report(format_args!("NVIDIA's assembler refuses the kernel: {complaint}"));
+            Error::InvalidProgramExecutable
+        }
+    })
+}

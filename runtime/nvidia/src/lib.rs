@@ -1,0 +1,70 @@
+//! NVIDIA's GPUs as OpenCL devices, through the CUDA driver API.
+//!
+//! `libcuda` is loaded at run time. It assembles the compiler's PTX, and keeps the machine code in a cache of its own.
+//! A command queue is a CUDA stream in the device's primary context, which is opened when it is first needed.
+
+#[macro_use]
+mod cuda;
+mod describe;
+mod grid;
+mod kernel;
+mod memory;
+mod staging;
+mod stream;
+mod transfer;
+mod tuning;
+
+use std::sync::{Arc, OnceLock};
+
+use cruller_program::{Code, Machine, Signature};
+use cruller_runtime::device::{Allocation, Device, DeviceInfo, Executable, Memory, Stream};
+use cruller_runtime::sync::get_or_try_init;
+use cruller_runtime::{Error, Result};
+use cudarc::driver::sys::CUdevice;
+
+use self::cuda::Context;
+use self::kernel::Kernel;
+use self::memory::GpuMemory;
+use self::staging::Staging;
+use self::stream::GpuStream;
+
+/// Each GPU of compute capability 6.0 or later. There are none without NVIDIA's driver.
+pub fn devices() -> Vec<Box<dyn Device>> {
+    let open = |device: CUdevice| {
+        let info = describe::describe(device).ok()??;
+        Some(Box::new(Gpu { device, info, context: OnceLock::new(), staging: Arc::default() }) as Box<dyn Device>)
+    };
+    cuda::devices().unwrap_or_default().into_iter().filter_map(open).collect()
+}
+
+struct Gpu {
+    device: CUdevice,
+    info: DeviceInfo,
+    context: OnceLock<Context>,
+    staging: Arc<Staging>,
+}
+
+impl Gpu {
+    fn context(&self) -> Result<Context> {
+        get_or_try_init(&self.context, || Context::primary(self.device)).copied()
+    }
+}
+
+impl Device for Gpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn allocate(&self, request: &Allocation) -> Result<Arc<dyn Memory>> {
+        Ok(Arc::new(GpuMemory::new(self.context()?, request)?))
+    }
+
+    fn load(&self, signature: &Signature, code: &Code) -> Result<Arc<dyn Executable>> {
+        let Machine::Nvidia(kernel) = &code.machine else { return Err(Error::InvalidBinary) };
+        Ok(Arc::new(Kernel::load(self.context()?, signature, kernel)?))
+    }
+
+    fn stream(&self) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(GpuStream::new(self.context()?, self.staging.clone())?))
+    }
+}

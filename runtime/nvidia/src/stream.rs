@@ -1,0 +1,97 @@
+//! A queue's stream, and the times of its launches.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use cruller_runtime::Result;
+use cruller_runtime::device::{Fence, Launch, Operation, Progress, Stream, now};
+
+use crate::cuda::{self, Context, Current, Event};
+use crate::kernel::{Kernel, Tuning};
+use crate::staging::Staging;
+use crate::transfer;
+
+pub struct GpuStream {
+    staging: Arc<Staging>,
+    batch: Batch,
+}
+
+/// CUDA starts each operation as it comes, so a batch is only what there is to tell at its end.
+struct Batch {
+    stream: Arc<cuda::Stream>,
+    timings: Vec<Timing>,
+}
+
+struct Timing {
+    start: Event,
+    end: Event,
+    /// The application wants to know.
+    is_profiled: bool,
+    /// The launch is a trial of this entry.
+    trial: Option<(Arc<Tuning>, usize)>,
+}
+
+impl GpuStream {
+    pub fn new(context: Context, staging: Arc<Staging>) -> Result<Self> {
+        Ok(Self { staging, batch: Batch { stream: Arc::new(context.enter()?.stream()?), timings: Vec::new() } })
+    }
+
+    fn launch(&mut self, launch: &Launch, current: &Current) -> Result {
+        let kernel: &Kernel = (launch.executable as &dyn Any).downcast_ref().expect("the kernel is this driver's");
+        let (stream, choice) = (&self.batch.stream, kernel.tuning.tuner.lock().choose());
+        let start = (launch.timed || choice.is_trial).then(|| current.event_after(stream)).transpose()?;
+        kernel.launch(launch, choice.entry, stream, current)?;
+        if let Some(start) = start {
+            let trial = choice.is_trial.then(|| (kernel.tuning.clone(), choice.entry));
+            self.batch.timings.push(Timing {
+                start,
+                end: current.event_after(stream)?,
+                is_profiled: launch.timed,
+                trial,
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Stream for GpuStream {
+    fn submit(&mut self, operation: &Operation) -> Result<Progress> {
+        let current = self.batch.stream.enter()?;
+        let outcome = match operation {
+            Operation::Launch(launch) => self.launch(launch, &current),
+            Operation::Transfer(transfer) => transfer::start(transfer, &self.batch.stream, &self.staging, &current),
+            // Shared memory moves when it is touched.
+            Operation::Map(..) | Operation::Unmap(..) => Ok(()),
+        };
+        if outcome.is_err() {
+            // A part of the operation may have started, and its memory is about to be let go.
+            let _ = self.batch.stream.wait(&current);
+        }
+        outcome.map(|()| Progress::Pending)
+    }
+
+    fn flush(&mut self) -> Result<Box<dyn Fence>> {
+        Ok(Box::new(Batch { stream: self.batch.stream.clone(), timings: std::mem::take(&mut self.batch.timings) }))
+    }
+}
+
+impl Fence for Batch {
+    fn wait(self: Box<Self>) -> Result<Vec<Range<u64>>> {
+        let current = self.stream.enter()?;
+        // The moment at which the wait ends is known on both clocks.
+        let is_profiled = self.timings.iter().any(|timing| timing.is_profiled);
+        let last = is_profiled.then(|| current.event_after(&self.stream)).transpose()?;
+        self.stream.wait(&current)?;
+        let (ended, mut intervals) = (if is_profiled { now() } else { 0 }, Vec::new());
+        for timing in &self.timings {
+            let duration = timing.start.until(&timing.end)?;
+            timing.trial.as_ref().inspect(|(tuning, entry)| tuning.record(*entry, duration));
+            if let Some(last) = last.as_ref().filter(|_| timing.is_profiled) {
+                let end = ended.saturating_sub(timing.end.until(last)?);
+                intervals.push(end.saturating_sub(duration)..end);
+            }
+        }
+        Ok(intervals)
+    }
+}
