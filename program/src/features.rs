@@ -86,6 +86,12 @@ impl Target {
         }
     }
 
+    /// The most work-items in a group along each dimension.
+    pub fn max_local_size(&self) -> [u32; 3] {
+        let most = self.max_group_size();
+        [most, most, if matches!(self, Self::Nvidia(_)) { nvidia::MAX_GROUP_DEPTH } else { most }]
+    }
+
     /// The extensions of the language, for `CL_DEVICE_EXTENSIONS`. The driver adds those of the API.
     pub fn language_extensions(&self) -> impl Iterator<Item = &'static str> {
         self.offered(EXTENSIONS)

@@ -11,6 +11,9 @@ pub const WARP_SIZE: u32 = 32;
 /// The most work-items in a group.
 pub const MAX_GROUP_SIZE: u32 = 1024;
 
+/// The most along z.
+pub const MAX_GROUP_DEPTH: u32 = 64;
+
 /// The bytes of shared memory that a block gets on every architecture.
 pub const LOCAL_MEMORY_SIZE: u32 = 48 << 10;
 

@@ -76,6 +76,8 @@ fn arguments(source: &Source, options: &Options, target: &Target) -> Vec<String>
         (options.relaxed_math, "-D__FAST_RELAXED_MATH__=1"),
         (options.exact_division, "-cl-fp32-correctly-rounded-divide-sqrt"),
         (options.uniform_groups, "-cl-uniform-work-group-size"),
+        // Programs for NVIDIA's driver spell inline PTX with `asm`.
+        (matches!(target, Target::Nvidia(_)), "-fgnu-keywords"),
     ];
     flags.into_iter().filter(|(wanted, _)| *wanted).for_each(|(_, flag)| add(&[flag]));
     // The headers of `clCompileProgram` seem to lie in the working directory, and come before all others.

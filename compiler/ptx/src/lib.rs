@@ -90,6 +90,7 @@ pub fn compile(mut function: Function, settings: &Settings, show: Show) -> Resul
     prepare(&mut function, settings.facts);
     let fusions = (settings.effort == Effort::Full).then(|| Fusions::new(&function, settings.facts));
     let mut entry = |mut function: Function, fusion: Fusion| {
+        let settings = &Settings { facts: &fusion.facts(settings.facts), ..*settings };
         finish(&mut function, settings.facts, settings.effort);
         show("fused", &format_args!("; {fusion}\n{function:#}"));
         let context = Context::create();

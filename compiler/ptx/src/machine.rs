@@ -14,7 +14,8 @@ use crate::{Settings, Show};
 /// The first version of PTX that has every [`cruller_program::Sm`]. Driver 520 brought it.
 const FEATURES: &str = "+ptx78";
 
-/// The kernel was optimised before, and NVIDIA's assembler optimises again.
+/// The kernel was optimised before, and NVIDIA's assembler optimises again. In between, LLVM's code generator would
+/// take time quadratic in the size of a block and change next to nothing, so it runs at level 0.
 const PASSES: &str = "function(early-cse,simplifycfg)";
 
 /// Gives the text of the module.
@@ -26,7 +27,7 @@ pub fn generate(module: &Module, settings: &Settings, show: Show) -> Result<Stri
         module.verify().map_err(text)?;
     }
     let (triple, processor) = (TargetTriple::create("nvptx64-nvidia-cuda"), settings.sm.to_string());
-    let (target, level) = (Target::from_triple(&triple).map_err(text)?, OptimizationLevel::Less);
+    let (target, level) = (Target::from_triple(&triple).map_err(text)?, OptimizationLevel::None);
     let machine = target.create_target_machine(&triple, &processor, FEATURES, level, RelocMode::PIC, CodeModel::Small);
     let machine = machine.ok_or("LLVM has no machine for NVPTX")?;
     module.set_triple(&triple);

@@ -33,7 +33,7 @@ pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
 pub static PROCESSORS: LazyLock<Vec<Arc<Processor>>> = LazyLock::new(|| {
     let drivers: Vec<_> = match settings::read::<String>("CRULLER_DEVICES") {
         Some(names) => names.split(',').filter_map(driver).collect(),
-        None => DRIVERS.iter().filter(|(name, _)| *name != "nvidia").map(|(_, driver)| *driver).collect(),
+        None => DRIVERS.iter().map(|(_, driver)| *driver).collect(),
     };
     drivers.into_iter().flat_map(|driver| driver()).map(Processor::new).filter(self_test::admits).collect()
 });

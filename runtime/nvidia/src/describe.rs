@@ -39,6 +39,7 @@ pub fn describe(device: CUdevice) -> Result<Option<DeviceInfo>> {
         cache_size: get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?.into(),
         cache_line: CACHE_LINE,
         unified_memory: false,
+        shares_dma_bufs: false,
         local_memory_size: LOCAL_MEMORY_SIZE,
         max_group_size: MAX_GROUP_SIZE,
         sub_group_sizes: vec![WARP_SIZE],

@@ -25,7 +25,7 @@ enum Backing {
     Allocated(Owned<CUdeviceptr>),
     /// The host's memory, which another device of the context allocated.
     Registered(Owned<*mut c_void>),
-    /// Another GPU's managed memory, which all GPUs reach.
+    /// Shared virtual memory that is in use as a buffer, or that another GPU allocated.
     Borrowed,
 }
 
@@ -33,13 +33,15 @@ impl GpuMemory {
     pub fn new(context: Context, request: &Allocation) -> Result<Self> {
         let current = context.enter()?;
         let (address, backing) = match request.host {
-            Some(start) if request.shared => (start.address() as u64, share(&current, start, request.size)?),
+            Some(start) if is_reached(start, &current) => (start.address() as u64, Backing::Borrowed),
+            Some(start) if request.shared => (start.address() as u64, register(&current, start, request.size)?),
             _ => {
                 let owned = allocate(&current, request.size, request.shared)?;
                 (owned.raw(), Backing::Allocated(owned))
             }
         };
-        Ok(Self { address, is_shared: request.shared, _backing: backing, images: Lock::default() })
+        let is_shared = request.shared || matches!(backing, Backing::Borrowed);
+        Ok(Self { address, is_shared, _backing: backing, images: Lock::default() })
     }
 
     /// The handle of an image in this memory. Any stream may use it at once.
@@ -74,15 +76,18 @@ fn allocate(current: &Current, size: usize, managed: bool) -> Result<Owned<CUdev
     }
 }
 
-/// Lets kernels reach another device's shared allocation at the same address.
-fn share(current: &Current, start: HostPointer, size: usize) -> Result<Backing> {
-    let (address, pointer) = (start.address() as CUdeviceptr, start.get().cast());
-    let (mut reached, attribute) = (0, CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_POINTER);
+/// Whether kernels find the host's bytes at the same address already.
+fn is_reached(start: HostPointer, _: &Current) -> bool {
+    let (address, mut reached) = (start.address() as CUdeviceptr, 0);
+    let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
     // SAFETY: the attribute is an address. The call fails, and writes nothing, for memory that CUDA does not know.
     unsafe { sys::cuPointerGetAttribute((&raw mut reached).cast(), attribute, address) };
-    if reached == address {
-        return Ok(Backing::Borrowed);
-    }
+    reached == address
+}
+
+/// Makes them do so.
+fn register(current: &Current, start: HostPointer, size: usize) -> Result<Backing> {
+    let (address, pointer) = (start.address() as CUdeviceptr, start.get().cast());
     // SAFETY: the bytes outlive the memory object.
     unsafe {
         cu!(cuMemHostRegister_v2(pointer, size, sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP))?;

@@ -63,7 +63,11 @@ fn system(which: System, facts: &Facts, tile: Tile, bits: u32) -> Shape {
             id(dim, limit.unwrap_or(id_limit), zeros)
         }
         System::GlobalId(dim) => id(dim, id_limit, 0),
-        System::GroupId(_) => up_to(Scope::Group, id_limit),
+        System::GroupId(dim) => {
+            let last =
+                global_size(dim).zip(local_size(dim)).and_then(|(all, one)| all.saturating_sub(1).checked_div(one));
+            up_to(Scope::Group, last.unwrap_or(id_limit))
+        }
         System::LocalSize(_) => up_to(Scope::Group, GROUP_LIMIT),
         System::EnqueuedLocalSize(_) | System::Dimensions | System::SubGroupSize => up_to(Scope::Launch, GROUP_LIMIT),
         System::GlobalSize(_) | System::GroupCount(_) | System::GlobalOffset(_) => up_to(Scope::Launch, id_limit),

@@ -49,7 +49,9 @@ impl Emitter<'_> {
                     data if data.space == Space::Local => {
                         writer.displace(shared, i64::from(guard) + layout.offsets[slot] as i64)
                     }
-                    data if data.space == Space::Private => writer.frame(data.size, data.align),
+                    data if data.space == Space::Private => {
+                        writer.change_space(writer.frame(data.size, data.align), self.ty(ty))
+                    }
                     data => writer.change_space(writer.data(&data.bytes, data.align), self.ty(ty)),
                 },
             });

@@ -1,7 +1,8 @@
 //! The pure operations that depend on the target.
 
 use cruller_export::{LLVMIntPredicate, Val};
-use cruller_ir::{Flags, InstData, Op, Space, Type};
+use cruller_ir::shapes::Range;
+use cruller_ir::{Flags, InstData, Op, Space, Type, Value};
 
 use super::Emitter;
 
@@ -26,20 +27,33 @@ impl Emitter<'_> {
             Op::IsPrivate => self.nvvm("isspacep.local", &[self.generic(data)]),
             Op::SpaceCast => self.space_cast(data, ty),
             Op::Bitcast => writer.reinterpret(operands[0], self.ty(ty)),
-            Op::PtrAdd => writer.offset(operands[0], writer.resize(operands[1], 64, true)),
+            Op::PtrAdd => writer.offset(operands[0], self.wide_offset(data.operands[1])),
             op => writer.operation(op, &operands, ty).unwrap_or_else(|| panic!("NVIDIA's GPUs have no {op}")),
         }
+    }
+
+    /// An index that cannot overflow is scaled after it is widened, which takes one instruction with the addition.
+    fn wide_offset(&self, offset: Value) -> Val {
+        let widen = |value: Value| self.writer.resize(self.get(value), 64, true);
+        let scaled = || {
+            let [index, shift] = self.function.operands_of(offset, Op::Shl)?;
+            let shift = self.function.as_constant(shift).filter(|&shift| shift < 8)?;
+            let (range, limits) = (self.shapes[index].range, Range::full(self.function.bits(offset)));
+            let fits = limits.min >> shift <= range.min && range.max <= limits.max >> shift;
+            fits.then(|| self.writer.mul(widen(index), self.writer.size(1 << shift)))
+        };
+        scaled().unwrap_or_else(|| widen(offset))
     }
 
     fn generic(&self, data: &InstData) -> Val {
         self.space_cast(data, Type::Ptr(Space::Generic))
     }
 
-    /// Shared memory lies in a window of the generic space, so its null pointer needs care.
+    /// Shared and private memory lie in windows of the generic space, so their null pointers need care.
     fn space_cast(&self, data: &InstData, to: Type) -> Val {
         let (writer, from, pointer) = (self.writer, self.function.ty(data.operands[0]), self.get(data.operands[0]));
         let cast = writer.change_space(pointer, self.ty(to));
-        if ![from, to].contains(&Type::Ptr(Space::Local)) {
+        if ![from, to].iter().any(|ty| matches!(ty.space(), Some(Space::Local | Space::Private))) {
             return cast;
         }
         let is_null = writer.compare(LLVMIntPredicate::LLVMIntEQ, pointer, writer.constant_like(pointer, 0));

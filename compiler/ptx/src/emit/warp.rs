@@ -12,15 +12,14 @@ use cruller_program::nvidia::WARP_SIZE;
 use super::Emitter;
 
 /// Whether an instruction must know which lanes run it.
-pub fn needs_members(data: &InstData) -> bool {
+fn needs_members(data: &InstData) -> bool {
     data.op.effect() == Effect::Lanes || data.op == Op::SubGroupBarrier
 }
 
 impl Emitter<'_> {
     /// Whether lanes may part at a node's condition, and something inside it must know.
     pub(super) fn parts_members(&self, node: &Node, condition: Value) -> bool {
-        self.shapes.as_ref().is_some_and(|shapes| shapes[condition].scope > Scope::SubGroup)
-            && node.any_inst(self.function, &needs_members)
+        self.shapes[condition].scope > Scope::SubGroup && node.any_inst(self.function, &needs_members)
     }
 
     pub(super) fn ballot(&self, members: Val, vote: Val) -> Val {

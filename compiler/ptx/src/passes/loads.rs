@@ -6,10 +6,10 @@ use cruller_program::Facts;
 use rustc_hash::FxHashMap;
 
 /// The most instructions that an unrolled body may have.
-const BUDGET: usize = 384;
+const BUDGET: usize = 640;
 
 /// The most iterations in an unrolled body, for a loop of known length.
-const MAX_TIMES: usize = 32;
+const MAX_TIMES: usize = 64;
 
 /// The same for any other loop, which pays a comparison for each and may be short. It is also what fills a wide load.
 const USUAL_TIMES: usize = 4;

@@ -11,7 +11,7 @@ kernel void maths(global float *f, global double *d, global half *h, global long
     size_t i = get_global_id(0);
     f[i] = native_sin(f[i]) + native_cos(f[i]) / native_exp2(f[i]) + native_log2(f[i]) * native_recip(f[i]) +
            rsqrt(f[i]) + sqrt(f[i]) + tan(f[i]) + rint(f[i]) + fmin(f[i], 2) + convert_float_rtz(l[i]);
-    d[i] = pow(d[i], 0.3) + sqrt(d[i]) + floor(d[i]) + copysign(d[i], f[i]) + (half)d[i];
+    d[i] = pow(d[i], 0.3) + sqrt(d[i]) + floor(d[i]) + copysign(d[i], (double)f[i]) + (half)d[i];
     h[i] = fma(h[i], h[i], 2) / sqrt(h[i]) + fmax(h[i], 1) + ceil(h[i]) + (long)h[i] + fabs(h[i]);
     l[i] = mul_hi(l[i], l[i + 1]) + clz(l[i]) + rotate(l[i], l[i + 2]) % l[i + 3] + add_sat(l[i], 5L) + ctz(l[i]);
     c[i] = sub_sat(c[i], c[i + 1]) / c[i + 2] + popcount(c[i]) + rotate(c[i], c[i + 3]);

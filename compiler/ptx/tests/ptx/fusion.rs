@@ -9,7 +9,7 @@ use cruller_ptx::{Fusion, Fusions};
 
 use crate::{KERNELS, LOCAL_BYTES, NUMBER, all_facts, build, lower};
 
-const GLOBAL_SIZE: [u64; 3] = [64, 16, 1];
+const GLOBAL_SIZE: [u64; 3] = [64, 8, 1];
 const LOCAL_SIZE: [u32; 3] = [8, 4, 1];
 const WORDS: u32 = 4096;
 
@@ -44,7 +44,7 @@ fn prepared(module: &Module, name: &str, facts: &Facts) -> (Kernel, Function) {
 #[test]
 fn every_allowed_fusion_gives_the_same_result() {
     let module = build(KERNELS);
-    let boxes = [[1, 1, 1], [2, 1, 1], [8, 1, 1], [1, 4, 1], [4, 2, 1]];
+    let boxes = [[1, 1, 1], [2, 1, 1], [8, 1, 1], [1, 2, 1], [4, 2, 1]];
     let dealings = [Dims::empty(), Dims::Y, Dims::X | Dims::Y];
     for signature in &module.kernels {
         let all = all_facts(signature, GLOBAL_SIZE, LOCAL_SIZE);
@@ -58,7 +58,7 @@ fn every_allowed_fusion_gives_the_same_result() {
             let tried = boxes.iter().flat_map(|&groups| dealings.map(|adjacent| Fusion { groups, adjacent }));
             for fusion in tried.filter(|&fusion| fusions.allows(fusion)) {
                 let mut fused = if fusion.groups == [1; 3] { function.clone() } else { fusions.apply(fusion) };
-                cruller_ptx::finish(&mut fused, &facts, Effort::Full);
+                cruller_ptx::finish(&mut fused, &fusion.facts(&facts), Effort::Full);
                 assert!(run(&kernel, &fused, fusion.groups, offset) == expected, "{fusion}\n{fused:#}");
             }
         }

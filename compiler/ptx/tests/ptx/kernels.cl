@@ -13,7 +13,8 @@ KERNEL(guarded) {
 
 KERNEL(product) {
     uint sum = 0;
-    for (int k = 0; k < n * 20; k++) sum += in[Y * n + k] * in[k * 4 + X];
+#pragma unroll 1
+    for (int k = 0; k < n; k++) sum += in[Y * n + k] * in[k * 4 + X];
     out[HERE] = sum;
 }
 

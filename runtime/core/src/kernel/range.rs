@@ -35,20 +35,22 @@ impl Kernel {
         ensure((0..3).all(|d| offset[d] <= size_max - global_size[d]), Error::InvalidGlobalOffset)?;
 
         let max_group_size = u64::from(self.max_group_size(processor)?);
+        let limits = info.target.max_local_size().map(u64::from);
         let required = signature.required_local_size.map(|size| size.map(u64::from));
         let local_size = match local_size.or(required) {
             Some(size) => size,
             None => {
                 let lanes = u64::from(self.code(processor)?.sub_group_size);
                 let share = items / (u64::from(info.compute_units) * GROUPS_PER_UNIT);
-                choose_local_size(global_size, share.max(lanes).min(PREFERRED_GROUP_SIZE.min(max_group_size)), lanes)
+                let budget = share.max(lanes).min(PREFERRED_GROUP_SIZE.min(max_group_size));
+                choose_local_size(global_size, budget, limits, lanes)
             }
         };
         ensure(
             !local_size.contains(&0) && required.is_none_or(|size| size == local_size),
             Error::InvalidWorkGroupSize,
         )?;
-        ensure(local_size.iter().all(|&size| size <= info.max_group_size.into()), Error::InvalidWorkItemSize)?;
+        ensure((0..3).all(|d| local_size[d] <= limits[d]), Error::InvalidWorkItemSize)?;
         ensure(local_size.iter().product::<u64>() <= max_group_size, Error::InvalidWorkGroupSize)?;
         let range = NdRange { dimensions, offset, global_size, local_size: local_size.map(|size| size as u32) };
         ensure(!signature.uniform_groups || range.is_uniform(), Error::InvalidWorkGroupSize)?;
@@ -57,11 +59,11 @@ impl Kernel {
 }
 
 /// The group of at most `budget` items that divides the range and has the longest rows, of whole sub-groups if it can.
-fn choose_local_size(global_size: [u64; 3], mut budget: u64, lanes: u64) -> [u64; 3] {
+fn choose_local_size(global_size: [u64; 3], mut budget: u64, limits: [u64; 3], lanes: u64) -> [u64; 3] {
     let mut step = lanes;
-    global_size.map(|size| {
-        let largest =
-            |step: u64| (1..=budget.min(size) / step).rev().map(|count| count * step).find(|&n| size.is_multiple_of(n));
+    std::array::from_fn(|d| {
+        let (size, most) = (global_size[d], budget.min(global_size[d]).min(limits[d]));
+        let largest = |step: u64| (1..=most / step).rev().map(|count| count * step).find(|&n| size.is_multiple_of(n));
         let chosen = largest(step).or_else(|| largest(1)).unwrap_or(1);
         (budget, step) = (budget / chosen, 1);
         chosen
@@ -74,11 +76,13 @@ mod tests {
 
     #[test]
     fn a_chosen_size_divides_the_range_and_fills_sub_groups() {
-        assert_eq!(choose_local_size([1 << 20, 1, 1], 256, 16), [256, 1, 1]);
-        assert_eq!(choose_local_size([2000, 1, 1], 256, 16), [80, 1, 1]);
-        assert_eq!(choose_local_size([1000, 1, 1], 256, 16), [250, 1, 1]);
-        assert_eq!(choose_local_size([1009, 6, 1], 256, 16), [1, 6, 1]);
-        assert_eq!(choose_local_size([8, 8, 8], 256, 16), [8, 8, 4]);
-        assert_eq!(choose_local_size([0, 4, 1], 16, 16), [1, 4, 1]);
+        const LIMITS: [u64; 3] = [1024, 1024, 64];
+        assert_eq!(choose_local_size([1, 1, 200], 256, LIMITS, 16), [1, 1, 50]);
+        assert_eq!(choose_local_size([1 << 20, 1, 1], 256, LIMITS, 16), [256, 1, 1]);
+        assert_eq!(choose_local_size([2000, 1, 1], 256, LIMITS, 16), [80, 1, 1]);
+        assert_eq!(choose_local_size([1000, 1, 1], 256, LIMITS, 16), [250, 1, 1]);
+        assert_eq!(choose_local_size([1009, 6, 1], 256, LIMITS, 16), [1, 6, 1]);
+        assert_eq!(choose_local_size([8, 8, 8], 256, LIMITS, 16), [8, 8, 4]);
+        assert_eq!(choose_local_size([0, 4, 1], 16, LIMITS, 16), [1, 4, 1]);
     }
 }

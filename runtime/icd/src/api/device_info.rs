@@ -26,7 +26,17 @@ const IEEE_FLOAT: cl::cl_device_fp_config = cl::CL_FP_INF_NAN | cl::CL_FP_ROUND_
 const FULL_FLOAT: cl::cl_device_fp_config = IEEE_FLOAT | cl::CL_FP_DENORM | cl::CL_FP_FMA;
 
 pub fn info(device: Ref<Processor>, name: u32, reply: Reply) -> Result {
-    let groups = [execution, memory, images, arithmetic, language, sharing, float_atomics::info, external::device_info, super::nvidia::info];
+    let groups = [
+        execution,
+        memory,
+        images,
+        arithmetic,
+        language,
+        sharing,
+        float_atomics::info,
+        external::device_info,
+        super::nvidia::info,
+    ];
     let answer = identity(&device, name).or_else(|| groups.iter().find_map(|group| group(device.info(), name)));
     reply.send(answer.ok_or(Error::InvalidValue)?)
 }
@@ -76,7 +86,7 @@ fn execution(info: &DeviceInfo, name: u32) -> Option<Answer> {
         cl::CL_DEVICE_MAX_COMPUTE_UNITS => Answer::uint(info.compute_units),
         cl::CL_DEVICE_MAX_CLOCK_FREQUENCY => Answer::uint(info.clock_mhz),
         cl::CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Answer::uint(3),
-        cl::CL_DEVICE_MAX_WORK_ITEM_SIZES => Answer::list(&[info.max_group_size as usize; 3]),
+        cl::CL_DEVICE_MAX_WORK_ITEM_SIZES => Answer::list(&info.target.max_local_size().map(|size| size as usize)),
         cl::CL_DEVICE_MAX_WORK_GROUP_SIZE => Answer::size(info.max_group_size as usize),
         cl::CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(*sub_group_sizes().last()?),
         cl::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Answer::boolean(true),
@@ -157,7 +167,7 @@ fn images(info: &DeviceInfo, name: u32) -> Option<Answer> {
 
 fn arithmetic(info: &DeviceInfo, name: u32) -> Option<Answer> {
     let (has_half, has_double) = (info.target.supports("cl_khr_fp16"), info.target.supports("cl_khr_fp64"));
-    let is_cpu = matches!(info.target, Target::Cpu(_));
+    let is_gen = matches!(info.target, Target::Gen(_));
     Some(match name {
         // Work-items fill the lanes, so a kernel gains nothing from vectors of its own.
         cl::CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=cl::CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
@@ -170,7 +180,7 @@ fn arithmetic(info: &DeviceInfo, name: u32) -> Option<Answer> {
         }
         cl::CL_DEVICE_HALF_FP_CONFIG => Answer::ulong(only(has_half, IEEE_FLOAT | cl::CL_FP_DENORM)),
         cl::CL_DEVICE_SINGLE_FP_CONFIG => {
-            Answer::ulong(IEEE_FLOAT | only(is_cpu, FULL_FLOAT | cl::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
+            Answer::ulong(IEEE_FLOAT | only(!is_gen, FULL_FLOAT | cl::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
         }
         // `cl_khr_fp64` demands all rounding modes, and conversions are where the language has them.
         cl::CL_DEVICE_DOUBLE_FP_CONFIG => {
