@@ -76,7 +76,7 @@ fn only_what_is_safe_is_allowed() {
         let expected = match signature.name.as_str() {
             "guarded" | "product" | "stencil" | "ragged_loops" | "bytes" => [true, true, true],
             "barriers_by_row" => [true, false, false],
-            "lock" => [false, false, false],
+            "polling" => [false, false, false],
             _ => [true, true, false],
         };
         assert_eq!(

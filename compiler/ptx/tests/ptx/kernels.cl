@@ -111,9 +111,6 @@ KERNEL(barriers_by_row) {
     out[HERE] = sum;
 }
 
-KERNEL(lock) {
-    for (bool done = false; !done;) {
-        done = atomic_xchg(&out[0], 1) == 0;
-        if (done) atomic_inc(&out[1]), atomic_xchg(&out[0], 0);
-    }
+KERNEL(polling) {
+    while (atomic_inc(&out[0]) < 1000) {}
 }
