@@ -6,6 +6,7 @@ use cruller_export::{LLVMIntPredicate, LLVMOpcode, Val, Writer};
 use cruller_ir::{Dim, Function, Layout, Leaf, SecondaryMap, Space, System, Type, Value};
 use cruller_llvm::inkwell::context::Context;
 use cruller_llvm::inkwell::module::Module;
+use cruller_program::Simd;
 use cruller_program::cpu::{self, Launch, Span, Unit};
 
 use crate::lanes::{Lanes, Place};
@@ -18,7 +19,10 @@ use crate::variant::{Variant, Variants};
 pub fn write<'c>(context: &'c Context, variants: &Variants, local: &Layout, plan: &Plan) -> (Module<'c>, u64) {
     let attempt = |unread: Vec<Value>| {
         let module = context.create_module(&variants.main.function.name);
-        let writer = Writer::new(&module, cpu::ENTRY, 3, &machine::ATTRIBUTES);
+        let mut writer = Writer::new(&module, cpu::ENTRY, 3, &machine::ATTRIBUTES);
+        if plan.simd < Simd::Avx512 {
+            writer.keep_truths_in_lanes();
+        }
         let entry = Entry::new(&writer, plan, local);
         let mut main = entry.runner(&variants.main, unread);
         let mut edge = variants.edge.as_ref().map(|edge| entry.runner(edge, Vec::new()));

@@ -32,29 +32,6 @@ impl Writer<'_> {
         self.binary(LLVMOpcode::LLVMMul, a, b)
     }
 
-    /// `a && b`, on truth values.
-    pub fn and(&self, a: Val, b: Val) -> Val {
-        match (self.as_truth(a), self.as_truth(b)) {
-            (Some(true), _) | (_, Some(false)) => b,
-            (Some(false), _) | (_, Some(true)) => a,
-            _ => self.binary(LLVMOpcode::LLVMAnd, a, b),
-        }
-    }
-
-    /// `a || b`, on truth values.
-    pub fn or(&self, a: Val, b: Val) -> Val {
-        match (self.as_truth(a), self.as_truth(b)) {
-            (Some(false), _) | (_, Some(true)) => b,
-            (Some(true), _) | (_, Some(false)) => a,
-            _ => self.binary(LLVMOpcode::LLVMOr, a, b),
-        }
-    }
-
-    /// The complement.
-    pub fn not(&self, value: Val) -> Val {
-        Val(llvm!(LLVMBuildNot(self.builder, value.0, NAMELESS)))
-    }
-
     pub(crate) fn negate(&self, value: Val) -> Val {
         Val(llvm!(LLVMBuildFNeg(self.builder, value.0, NAMELESS)))
     }
@@ -130,6 +107,9 @@ impl Writer<'_> {
 
     /// A vector with one scalar in each lane.
     pub fn splat(&self, scalar: Val, lanes: usize) -> Val {
+        if self.truths_in_lanes && self.bits(self.ty(scalar)) == 1 {
+            return self.release(self.splat(self.resize(scalar, 32, true), lanes));
+        }
         self.shuffle(self.insert_all(&[scalar], lanes), None, std::iter::repeat_n(Some(0), lanes))
     }
 

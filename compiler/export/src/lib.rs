@@ -19,6 +19,7 @@ mod control;
 mod gpu;
 mod instructions;
 mod operations;
+mod truths;
 mod writer;
 
 pub use cruller_llvm::llvm_sys::{LLVMIntPredicate, LLVMOpcode};

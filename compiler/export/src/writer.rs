@@ -27,6 +27,7 @@ pub struct Writer<'m> {
     pub(crate) builder: LLVMBuilderRef,
     pub(crate) function: LLVMValueRef,
     pub(crate) module: LLVMModuleRef,
+    pub(crate) truths_in_lanes: bool,
     borrow: PhantomData<&'m ()>,
 }
 
@@ -56,7 +57,7 @@ impl<'m> Writer<'m> {
         let (context, function) = (context.as_ctx_ref(), function.as_value_ref());
         let builder = llvm!(LLVMCreateBuilderInContext(context));
         llvm!(LLVMPositionBuilderAtEnd(builder, entry));
-        Self { context, builder, function, module: module.as_mut_ptr(), borrow: PhantomData }
+        Self { context, builder, function, truths_in_lanes: false, module: module.as_mut_ptr(), borrow: PhantomData }
     }
 
     /// A parameter of the function.

@@ -18,7 +18,7 @@ impl Lanes<'_> {
     /// The held pieces of each source, in the layout of its target, one after another.
     fn flatten(&self, targets: &[Value], sources: &[Value]) -> Vec<Val> {
         let pieces = targets.iter().zip(sources).flat_map(|(&target, &source)| self.fetch(source, self.layout(target)));
-        pieces.map(|piece| self.hold(piece)).collect()
+        pieces.map(|piece| self.writer.hold(piece)).collect()
     }
 
     /// Takes the pieces of each target from what [`Self::flatten`] gave.
@@ -31,7 +31,7 @@ impl Lanes<'_> {
     fn zeros(&self, targets: &[Value]) -> Vec<Val> {
         let zeros = |&target: &Value| {
             let ty = self.piece_type(self.function.ty(target), self.layout(target));
-            self.spots(self.layout(target)).map(move |_| self.hold(self.writer.constant(ty, 0)))
+            self.spots(self.layout(target)).map(move |_| self.writer.hold(self.writer.constant(ty, 0)))
         };
         targets.iter().flat_map(zeros).collect()
     }
@@ -96,7 +96,7 @@ impl Lanes<'_> {
                     [_, true] => a,
                     _ => {
                         let condition = self.piece(node.condition, layout, spot);
-                        self.hold(self.writer.select(condition, self.release(a, ty), self.release(b, ty)))
+                        self.writer.hold(self.writer.select(condition, self.release(a, ty), self.release(b, ty)))
                     }
                 });
             }
@@ -191,7 +191,7 @@ impl Lanes<'_> {
         let layout = self.layout(old);
         let piece = |spot| {
             let old = self.release(self.values[old][self.index(layout, spot)], self.function.ty(old));
-            self.hold(self.writer.select(self.covering(mask, layout, spot), self.piece(new, layout, spot), old))
+            self.writer.hold(self.writer.select(self.covering(mask, layout, spot), self.piece(new, layout, spot), old))
         };
         self.spots(layout).map(piece).collect()
     }

@@ -24,7 +24,7 @@ impl Lanes<'_> {
         let width = width.map_or(extent, |width| w.select(below(width, extent), width, extent));
         let width = w.splat(w.resize(width, 32, false), self.width);
         let places = |spot| w.constants(w.int(32), self.items(Dims::X, spot).map(|item| item as u64));
-        let pieces = self.spots(Dims::X).map(|spot| self.hold(below(places(spot), width))).collect();
+        let pieces = self.spots(Dims::X).map(|spot| self.writer.hold(below(places(spot), width))).collect();
         Mask { layout: Dims::X, pieces, is_inhabited: true }
     }
 
@@ -33,7 +33,7 @@ impl Lanes<'_> {
         let (w, layout) = (self.writer, mask.layout | self.varying(condition));
         let piece = |spot| {
             let condition = self.piece(condition, layout, spot);
-            self.hold(w.and(self.running(mask, spot), if truth { condition } else { w.not(condition) }))
+            self.writer.hold(w.and(self.running(mask, spot), if truth { condition } else { w.not(condition) }))
         };
         let pieces: Pieces = self.spots(layout).map(piece).collect();
         let has_item = |&piece: &Val| w.as_constants(piece).is_some_and(|lanes| lanes.iter().any(|&lane| lane != 0));

@@ -22,9 +22,6 @@ const GROUP_VECTORS: usize = 32;
 /// How much better fewer lanes must look.
 const MARGIN: f64 = 1.2;
 
-/// How much slower code between barriers runs in regions than in lockstep, where local arrays and masks fold away.
-const REGION_PENALTY: f64 = 3.0;
-
 /// The cores that a small range should keep busy.
 const CORES: u64 = 8;
 
@@ -63,14 +60,13 @@ fn vectors(function: &Function, plan: &Plan, border: f64) -> (Choice, Vec<Stretc
     let size: usize =
         insts.filter(|data| layout(&shapes, data).contains(Dims::X)).map(|data| data.elements().len().max(1)).sum();
     let stretches = Stretch::all(function, &shapes, 32 * plan.simd.lanes() / plan.lanes);
-    let registers = if plan.simd == Simd::Avx512 { 32.0 } else { 16.0 };
+    let registers = if plan.simd == Simd::Avx512 { 30.0 } else { 14.0 };
     let cost = |tiling: Tiling| {
-        let penalty =
-            |stretch: &Stretch| if stretch.has_barrier && plan.has_regions(tiling) { REGION_PENALTY } else { 1.0 };
-        let cycles: f64 = stretches.iter().map(|stretch| stretch.cycles(tiling, registers) * penalty(stretch)).sum();
+        let regions = |stretch: &Stretch| if plan.has_regions(tiling) { stretch.region_cycles(tiling) } else { 0.0 };
+        let cycles: f64 = stretches.iter().map(|stretch| stretch.cycles(tiling, registers) + regions(stretch)).sum();
         // A larger tile must gain a little to be worth its code.
         let overhead =
-            waste(plan, tiling) + 2.0 * border * tiling.parts as f64 + 0.02 * (tiling.vectors() as f64).log2();
+            waste(plan, tiling) + 2.0 * border * tiling.parts as f64 + 0.05 * (tiling.vectors() as f64).log2();
         cycles / tiling.vectors() as f64 * overhead * idleness(plan, plan.tile(tiling).extent)
     };
     let sizes: &[usize] = if plan.unit == Unit::Tiles { &[1, 2, 3, 4, 6, 8] } else { &[1, 2, 4, 8] };

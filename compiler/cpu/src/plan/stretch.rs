@@ -1,8 +1,9 @@
 //! Estimates the cycles that a stretch of code takes on a recent x86 core.
 
 use cruller_ir::shapes::{Dims, Shapes};
-use cruller_ir::{Block, Function, InstData, Loop, Node, Op, SecondaryMap, Value};
+use cruller_ir::{Block, Function, InstData, Loop, Node, Op, SecondaryMap, Space, Type, Value};
 
+use super::spills::{ByLayout, Reuses};
 use super::{Tiling, follows_ids};
 
 /// How often a loop is taken to repeat.
@@ -20,8 +21,8 @@ const MISPREDICTION: f64 = 16.0;
 /// The most masks that a divergent loop can keep in registers, beside those of its conditions.
 const LOOP_MASKS: f64 = 4.0;
 
-/// The issue slots that storing and loading a vector take.
-const SPILL: f64 = 5.0;
+/// The issue slots that ending a region and starting the next take.
+const BARRIER: f64 = 16.0;
 
 /// The cycles until a vector operation's result is ready, on recent cores.
 pub fn latency(op: Op) -> u32 {
@@ -46,25 +47,9 @@ pub fn layout(shapes: &Shapes, data: &InstData) -> Dims {
     }
 }
 
-/// A quantity for each layout, by the bits of its x and y.
-#[derive(Clone, Copy, Default)]
-struct ByLayout([f64; 4]);
-
-impl ByLayout {
-    fn add(&mut self, layout: Dims, amount: f64) {
-        self.0[usize::from(layout.bits() & 3)] += amount;
-    }
-
-    fn total(self, tiling: Tiling) -> f64 {
-        let pieces = |bits: u8| tiling.within(Dims::from_bits_retain(bits));
-        (0..).zip(self.0).map(|(bits, amount)| amount * (pieces(bits).0 * pieces(bits).1) as f64).sum()
-    }
-}
-
 /// The kernel's body or a loop's, without the loops inside it.
 #[derive(Default)]
 pub struct Stretch {
-    pub has_barrier: bool,
     /// How often it runs.
     weight: f64,
     lane_bits: u32,
@@ -72,10 +57,11 @@ pub struct Stretch {
     wide_surplus: i32,
     /// Issue slots.
     work: ByLayout,
+    /// The issue slots for each vector that barriers cost in regions, beyond what they cost in lockstep.
+    cooperation: f64,
     /// The cycles that one work-item takes to issue by itself.
     scalar_work: f64,
-    /// Vector registers, where the most are needed.
-    live: ByLayout,
+    reuses: Reuses,
     /// The cycles of the longest chain of dependences, and of the longest that the next iteration waits for.
     chain: u32,
     recurrence: u32,
@@ -109,11 +95,11 @@ impl Stretch {
         let mut nodes = Vec::new();
         flatten(body, &mut nodes);
         let Self { weight, lane_bits, .. } = stretch;
-        stretch.has_barrier = body.any_inst(function, &|data| data.op == Op::Barrier);
+        stretch.measure_cooperation(function, shapes, body, false);
         stretch.is_divergent =
             around.is_some_and(|node| !shapes[node.repeat].is_uniform() && !follows_ids(function, node.repeat));
         stretch.measure_work(function, shapes, &nodes, around);
-        stretch.measure_pressure(function, shapes, &nodes, body);
+        stretch.reuses = Reuses::new(function, shapes, &nodes, &body.yields, lane_bits);
         all.push(stretch);
         for node in nodes {
             if let Node::Loop(node) = node {
@@ -125,6 +111,27 @@ impl Stretch {
                     Self { weight: weight * TRIPS, lane_bits, ..Self::default() },
                     all,
                 );
+            }
+        }
+    }
+
+    /// In lockstep barriers are free, and tests of local ids and scattered local accesses mostly fold away.
+    fn measure_cooperation(&mut self, function: &Function, shapes: &Shapes, block: &Block, is_guarded: bool) {
+        for node in &block.nodes {
+            match node {
+                Node::Inst(inst) => {
+                    let (data, slots) = (&function[*inst], slots(function, shapes, &function[*inst], self.lane_bits));
+                    let is_local = data.op.is_access() && function.ty(data.operands[0]) == Type::Ptr(Space::Local);
+                    if data.op == Op::Barrier {
+                        self.cooperation += BARRIER;
+                    } else if is_local && (is_guarded || shapes[data.operands[0]].free.contains(Dims::X)) {
+                        self.cooperation += 2.0 * slots;
+                    }
+                }
+                Node::If(node) => {
+                    node.arms.iter().for_each(|arm| self.measure_cooperation(function, shapes, arm, true))
+                }
+                Node::Loop(_) => {}
             }
         }
     }
@@ -154,7 +161,8 @@ impl Stretch {
                     self.wide_surplus += if function.bits(result) == 64 { 1 } else { -1 };
                 }
                 self.scalar_work += f64::from(latency(data.op).max(2)) / if data.op == Op::Load { 16.0 } else { 8.0 };
-                cycles = latency(data.op) + (slots / ISSUE_WIDTH) as u32;
+                // An instruction of many slots, such as a gather, also takes long to start and to drain.
+                cycles = latency(data.op) + (3.0 * slots / ISSUE_WIDTH) as u32;
             }
             self.chain = self.chain.max(start.0 + cycles);
             node.results(function)
@@ -165,26 +173,9 @@ impl Stretch {
             around.iter().flat_map(|node| &node.body.yields).filter_map(|&next| ready[next].1).max().unwrap_or(0);
     }
 
-    fn measure_pressure(&mut self, function: &Function, shapes: &Shapes, nodes: &[&Node], body: &Block) {
-        let mut is_live = cruller_ir::EntitySet::new();
-        let mut live = ByLayout::default();
-        let mut change = |value: Value, is_used: bool, live: &mut ByLayout| {
-            let has_changed = if is_used { is_live.insert(value) } else { is_live.remove(value) };
-            if has_changed && shapes[value].free.contains(Dims::X) && function.bits(value) > 1 {
-                live.add(
-                    shapes[value].free,
-                    f64::from(function.bits(value).div_ceil(self.lane_bits)) * if is_used { 1.0 } else { -1.0 },
-                );
-            }
-        };
-        body.yields.iter().for_each(|&value| change(value, true, &mut live));
-        for node in nodes.iter().rev() {
-            node.results(function).iter().for_each(|&value| change(value, false, &mut live));
-            node.inputs(function).iter().for_each(|&value| change(value, true, &mut live));
-            if live.total(Tiling::ONE) > self.live.total(Tiling::ONE) {
-                self.live = live;
-            }
-        }
+    /// What a tile loses by running region by region.
+    pub fn region_cycles(&self, tiling: Tiling) -> f64 {
+        self.weight * self.cooperation * tiling.vectors() as f64 / ISSUE_WIDTH
     }
 
     pub fn is_mostly_wide(&self) -> bool {
@@ -199,17 +190,17 @@ impl Stretch {
 
     /// For a whole tile.
     pub fn cycles(&self, tiling: Tiling, registers: f64) -> f64 {
-        // A spilled value is stored and loaded at least once, and the more there are, the more of them are busy ones.
-        let excess = (self.live.total(tiling) - registers).max(0.0);
-        let share = excess / (excess + registers);
-        let throughput = (self.work.total(tiling) * (1.0 + 1.5 * share * share) + SPILL * excess) / ISSUE_WIDTH;
+        // Without mask registers, a divergent loop takes vector ones for its masks.
+        let held_masks = if self.is_divergent && registers < 30.0 { tiling.vectors().min(8) } else { 0 };
+        let throughput =
+            (self.work.total(tiling) + self.reuses.spills(tiling, registers - held_masks as f64)) / ISSUE_WIDTH;
         let overlap = if self.is_divergent { 1.0 } else { (self.work.total(Tiling::ONE) / WINDOW).min(1.0) };
         let latency = f64::from(self.recurrence).max(f64::from(self.chain) * overlap);
         let masks = (tiling.vectors() as f64 / LOOP_MASKS).max(1.0);
         let spread = 0.15 * (tiling.parts as f64).log2() + 0.1 * (tiling.rows as f64).log2();
         let idling = if self.is_divergent { (1.7 + spread) * masks } else { 1.0 };
         // Neither limit is ever reached in full while the other is near.
-        self.weight * (throughput.hypot(latency) * idling + 1.0)
+        self.weight * ((throughput.powi(3) + latency.powi(3)).cbrt() * idling + 1.0)
     }
 }
 

@@ -1,0 +1,78 @@
+//! Logic on truth values.
+//!
+//! Where a target has no mask registers, LLVM packs a vector of truth values into narrow lanes for each `and`, and
+//! between blocks, and unpacks it for each use. There such vectors are kept as the sign bits of 32-bit lanes instead.
+
+use cruller_ir::Type;
+use cruller_llvm::llvm_sys::{LLVMIntPredicate, LLVMOpcode};
+
+use crate::{Val, Writer};
+
+impl Writer<'_> {
+    /// Tells that the target has no mask registers.
+    pub fn keep_truths_in_lanes(&mut self) {
+        self.truths_in_lanes = true;
+    }
+
+    /// The form in which a value should pass between blocks. Only vectors of truth values may change.
+    pub fn hold(&self, value: Val) -> Val {
+        let ty = self.ty(value);
+        if !self.truths_in_lanes || self.bits(ty) != 1 || self.length(ty).is_none() {
+            return value;
+        }
+        if let Some(signs) = self.tested_signs(value) {
+            return signs;
+        }
+        let signs = self.resize(value, 32, true);
+        if self.as_constants(signs).is_some() {
+            return signs;
+        }
+        // This costs nothing, and keeps LLVM from seeing through the extension.
+        let floats = self.reinterpret(signs, self.like(signs, self.scalar(Type::F32)));
+        self.reinterpret(self.intrinsic("arithmetic.fence", &[self.ty(floats)], &[floats]), self.ty(signs))
+    }
+
+    /// Truth values from their held form, or from any integers by their signs.
+    pub fn release(&self, held: Val) -> Val {
+        if self.bits(self.ty(held)) == 1 {
+            held
+        } else {
+            self.compare(LLVMIntPredicate::LLVMIntSLT, held, self.constant_like(held, 0))
+        }
+    }
+
+    /// The 32-bit integers whose signs these truth values are, if they were made so.
+    fn tested_signs(&self, truths: Val) -> Option<Val> {
+        let test = llvm!(LLVMIsAICmpInst(truths.0));
+        let operand = |index| Val(llvm!(LLVMGetOperand(test, index)));
+        let is_sign = !test.is_null() && llvm!(LLVMGetICmpPredicate(test)) == LLVMIntPredicate::LLVMIntSLT;
+        (is_sign && self.bits(self.ty(operand(0))) == 32 && llvm!(LLVMIsNull(operand(1).0)) != 0).then(|| operand(0))
+    }
+
+    pub(crate) fn logic(&self, opcode: LLVMOpcode, a: Val, b: Val) -> Val {
+        self.release(self.binary(opcode, self.hold(a), self.hold(b)))
+    }
+
+    /// `a && b`.
+    pub fn and(&self, a: Val, b: Val) -> Val {
+        match (self.as_truth(a), self.as_truth(b)) {
+            (Some(true), _) | (_, Some(false)) => b,
+            (Some(false), _) | (_, Some(true)) => a,
+            _ => self.logic(LLVMOpcode::LLVMAnd, a, b),
+        }
+    }
+
+    /// `a || b`.
+    pub fn or(&self, a: Val, b: Val) -> Val {
+        match (self.as_truth(a), self.as_truth(b)) {
+            (Some(false), _) | (_, Some(true)) => b,
+            (Some(true), _) | (_, Some(false)) => a,
+            _ => self.logic(LLVMOpcode::LLVMOr, a, b),
+        }
+    }
+
+    /// `!a`.
+    pub fn not(&self, a: Val) -> Val {
+        self.logic(LLVMOpcode::LLVMXor, a, self.constant_like(a, 1))
+    }
+}
