@@ -1,0 +1,107 @@
+#!/usr/bin/env bash
+# The project's one script. Run it without arguments for its commands.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+
+release=$PWD/target/release
+venv=$PWD/target/venv
+
+# Debian 12 packages.
+to_build=(g++ clang-22 llvm-22-dev libclang-22-dev libpolly-22-dev zlib1g-dev libzstd-dev libffi-dev)
+to_run=(ocl-icd-opencl-dev)
+to_test=(clinfo libdrm-dev libigc-tools intel-opencl-icd oclgrind spirv-tools python3-venv)
+to_lint=(clang-format-22 shellcheck python3-venv)
+
+usage() {
+  cat <<'END'
+usage: ./x COMMAND
+
+  demo             Render a picture with OpenCL on each device, and on a simulated Skylake
+  test [ARGS]      Run the tests; ARGS go to `cargo test`
+  build            Build the driver, the command and the simulator in target/release
+  lint             Check the formatting, and run the linters
+  bench [ARGS]     Compare with other OpenCL drivers; see `./x bench --help`
+
+Each command first installs the Debian packages that it lacks.
+END
+}
+
+# Installs the packages that are missing. Other systems get their names.
+need() {
+  local missing=() package sudo=()
+  if ! grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
+    echo "This is not Debian 12. If a step fails, install your system's packages for: $*" >&2
+    return
+  fi
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -q
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "${missing[@]}"
+}
+
+# Puts a Python environment with the packages of tests/requirements.txt first on the path.
+need_python() {
+  if ! cmp -s tests/requirements.txt "$venv/requirements.txt"; then
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install -qr tests/requirements.txt
+    cp tests/requirements.txt "$venv/"
+  fi
+  PTXAS=$(find "$venv" -name ptxas -type f)
+  export PATH=$venv/bin:$PATH PTXAS
+}
+
+build() {
+  need "${to_build[@]}" "${to_run[@]}"
+  cargo build --locked --release --workspace
+}
+
+# Makes Cruller the only driver that the ICD loader offers from here on.
+use_cruller() {
+  mkdir -p target/vendors
+  echo "$release/libcruller.so" >target/vendors/cruller.icd
+  export OCL_ICD_VENDORS=$PWD/target/vendors/
+  unset OCL_ICD_FILENAMES
+}
+
+demo() {
+  build
+  use_cruller
+  "$release/render" --output target/demo
+  CRULLER_DEVICES=gen "$release/cruller" simulate --chip skl -- "$release/render" --width 96 --height 64 --frames 1 --output target/demo/simulated
+}
+
+run_tests() {
+  need "${to_build[@]}" "${to_run[@]}" "${to_test[@]}"
+  need_python
+  cargo build --locked --workspace
+  CRULLER_TEST_PREBUILT=1 cargo test --locked --workspace "$@"
+}
+
+lint() {
+  need "${to_build[@]}" "${to_run[@]}" "${to_lint[@]}"
+  need_python
+  cargo fmt --all --check
+  cargo clippy --locked --workspace --all-targets -- -D warnings
+  git ls-files -z 'compiler/*.cpp' 'compiler/builtins/*.cl' 'compiler/builtins/*.h' |
+    xargs -0 clang-format-22 --dry-run --Werror
+  git ls-files -z '*.py' | xargs -0 ruff check
+  git ls-files -z '*.py' | xargs -0 mypy
+  shellcheck x .ci/run
+}
+
+bench() {
+  build
+  "$release/cruller-bench" "cruller=$release/libcruller.so" "$@"
+}
+
+case ${1:-} in
+  demo | build | lint) "$1" ;;
+  test) run_tests "${@:2}" ;;
+  bench) bench "${@:2}" ;;
+  -h | --help | help) usage ;;
+  *) usage >&2 && exit 2 ;;
+esac
