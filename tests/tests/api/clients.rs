@@ -20,6 +20,5 @@ fn clinfo_finds_no_error() {
 
 #[test]
 fn pyopencl_gets_right_answers_from_arrays_a_reduction_and_a_scan() {
-    // The system's Python is the one that the system's pyopencl is installed for.
-    assert_eq!(output("/usr/bin/python3", &["-c", include_str!("arrays.py")]), "Cruller\n");
+    assert_eq!(output("python3", &["-c", include_str!("arrays.py")]), "Cruller\n");
 }
