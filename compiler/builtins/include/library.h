@@ -17,8 +17,9 @@
 // A function that is inlined while the library is built.
 #define HELPER static inline __attribute__((overloadable, always_inline, unused))
 
-// A condition for a branch that stays a branch, and that the lanes usually skip.
+// Conditions for branches that stay branches, and whose rare side the lanes can skip.
 #define RARELY(condition) __builtin_expect(condition, 0)
+#define USUALLY(condition) __builtin_expect(condition, 1)
 
 // The address spaces that a pointer argument may have.
 #define FOR_WRITABLE_SPACES(F, ...) \

@@ -61,10 +61,6 @@ PURE local ulong *__cruller_group_scratch(void);
 PURE bool __cruller_is_local(const generic void *pointer);
 PURE bool __cruller_is_private(const generic void *pointer);
 
-// The high half of a product.
-PURE long __cruller_smul_hi(long a, long b);
-PURE ulong __cruller_umul_hi(ulong a, ulong b);
-
 // Division and roots are correctly rounded in the library. These are as inexact as a program's own may be.
 PURE float __cruller_approximate_fdiv(float a, float b);
 PURE float __cruller_approximate_sqrt(float x);

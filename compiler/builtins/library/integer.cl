@@ -1,6 +1,6 @@
 // Integer functions.
 // Built for each T of: char uchar short ushort int uint long ulong
-#include "library.h"
+#include "product.h"
 
 #define V(n) VECTOR(T, n)
 #define UV(n) VECTOR(U, n)
@@ -57,7 +57,7 @@ BUILTIN T mad_sat(T a, T b, T c) {
 BUILTIN TWICE upsample(T high, U low) { return (UNSIGNED(TWICE))high << BITS(T) | low; }
 VECTORISE_2(TWICE, upsample, T, U)
 #else
-BUILTIN T mul_hi(T x, T y) { return IS_SIGNED(T) ? (T)__cruller_smul_hi(x, y) : (T)__cruller_umul_hi(x, y); }
+BUILTIN T mul_hi(T x, T y) { return product_high(x, y); }
 
 BUILTIN T mad_sat(T a, T b, T c) {
     U low = (U)a * b + c;

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 
-use cruller_tests::Session;
+use cruller_tests::{Session, Setup};
 
 use crate::kernel::{evaluate, on_each_level};
 use crate::scalar::{DOUBLE, FLOAT, HALF, INT, Scalar, operands};
@@ -106,6 +106,20 @@ fn float_is_accurate() {
 fn double_is_accurate() {
     on_each_level(|cl| {
         assert_accurate(cl, DOUBLE);
+    });
+}
+
+/// The simulated math unit is better than a real one, so this shows only that the paths for Gen are sound.
+#[test]
+fn float_is_accurate_with_a_math_unit() {
+    Setup::simulated("skl").run(|cl| {
+        // Subnormal numbers may be flushed, so operands and results stay far from them.
+        let mut rows = operands([FLOAT; 3], 500);
+        let is_plain = |x: f64| x == 0.0 || !x.is_finite() || (0.01..9.0).contains(&x.abs());
+        rows.retain(|row| row.iter().all(|&bits| is_plain(FLOAT.real(bits))));
+        let mut checks = checks(FLOAT, FUNCTIONS);
+        checks.retain(|check| check.reference != "nextafter");
+        assert_bounds(cl, [FLOAT; 3], &rows, &checks);
     });
 }
 

@@ -3,6 +3,7 @@
 
 #include "pair.h"
 #include "polynomial.h"
+#include "product.h"
 #include "scale.h"
 
 // An angle, as a number of steps and a rest of at most about half a step. Only the lowest bits of `steps` are known.
@@ -13,9 +14,6 @@ typedef struct {
 
 // What a step is: a half turn or a quarter turn. The value is the logarithm of the steps in a turn.
 typedef enum { HALF_TURNS = 1, QUARTER_TURNS = 2 } Step;
-
-HELPER uint product_high(uint a, uint b) { return (ulong)a * b >> 32; }
-HELPER ulong product_high(ulong a, ulong b) { return __cruller_umul_hi(a, b); }
 
 // The word of 1 / (2 pi) that starts at this bit of the table.
 HELPER U turn_bits(uint bit) {

@@ -28,8 +28,7 @@ HELPER T scalable(T x) { return __cruller_has_scale() ? x : between(x, -EXP2_LIM
 HELPER T normal_exp2(T x) {
     Whole n = nearest_whole(x);
     T r = x - n.value;
-    T power = SERIES(EXP2, r);
-    return __cruller_has_scale() ? scale(power, n) : power * power_of_two(n, 0);
+    return scale_within_range(SERIES(EXP2, r), n);
 }
 
 HELPER T full_exp2(T x) {

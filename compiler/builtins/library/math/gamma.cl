@@ -42,13 +42,13 @@ BUILTIN T tgamma(T x) {
     Scaled gamma;
     if (a < LARGE) {
         Recurrence small = descend(a <= 0.5f ? x : a);
-        gamma = (Scaled){quotient(small.product, (1 + small.excess) * pick(a <= 0.5f, x, 1)), nearest_whole(0)};
+        gamma = (Scaled){quotient(small.product, (1 + small.excess) * pick(a <= 0.5f, x, 1)), whole(0)};
     } else {
         gamma = stirling(a);
     }
     if (x < -0.5f) {
         T reflected = quotient(PI[0], a * sinpi(x) * gamma.factor);
-        gamma = (Scaled){pick(is_pole(x), T_NAN, reflected), nearest_whole(-gamma.n.value)};
+        gamma = (Scaled){pick(is_pole(x), T_NAN, reflected), whole(-gamma.n.value)};
     }
     return scale(gamma.factor, gamma.n);
 }

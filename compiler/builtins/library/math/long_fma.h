@@ -1,6 +1,7 @@
 // The fused multiply-add in integers of two words.
 #pragma once
 
+#include "product.h"
 #include "real.h"
 
 #define WORD BITS(T)
@@ -52,7 +53,7 @@ HELPER T fma_in_integers(T a, T b, T c) {
     if (RARELY(!ordinary | !is_finite(c) | (c == 0))) return ordinary ? pick(c == 0, a * b, c) : a * b + c;
 
     Long x = long_of(a), y = long_of(b), addend = long_of(c);
-    Long product = {mul_hi(x.high, y.high), x.high * y.high, x.exponent + y.exponent + 2 * WORD};
+    Long product = {product_high(x.high, y.high), x.high * y.high, x.exponent + y.exponent + 2 * WORD};
     // One more than the greater exponent leaves room for the carry and the sign.
     int exponent = __builtin_elementwise_max(product.exponent, addend.exponent) + 1;
     product = negate_if(is_negative(a) != is_negative(b), align(product, exponent));

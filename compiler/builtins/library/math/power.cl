@@ -30,9 +30,9 @@ BUILTIN T powr(T x, T y) { return positive_power(x, y); }
 
 // Where pow(x, y) differs from `power`, which is powr(|x|, y).
 HELPER T special_power(T x, T y, T power) {
-    bool whole = nearest_integer(y) == y, odd = whole & (2 * nearest_integer(0.5f * y) != y);
+    bool integral = nearest_integer(y) == y, odd = integral & (2 * nearest_integer(0.5f * y) != y);
     power = flip_sign(power, odd ? bits_of(x) : 0);
-    power = pick((x < 0) & (x > -T_INFINITY) & !whole, T_NAN, power);
+    power = pick((x < 0) & (x > -T_INFINITY) & !integral, T_NAN, power);
     return pick((x == 1) | (y == 0) | ((x == -1) & (magnitude(y) == T_INFINITY)), 1, power);
 }
 
@@ -56,33 +56,41 @@ BUILTIN T pown(T x, int n) {
 }
 
 BUILTIN T rootn(T x, int n) {
-    Pair whole = pair_of(n);
-    T y = quotient(1, whole.high), excess = muladd(-y, whole.low, residual(-y, whole.high, 1));
+    Pair degree = pair_of(n);
+    T y = quotient(1, degree.high), excess = muladd(-y, degree.low, residual(-y, degree.high, 1));
     return pick((n == 0) | ((x < 0) & !(n & 1)), T_NAN, odd_keeps_sign(extended_power(x, y, excess), x, n));
 }
 
 // Newton's method on the inverse root needs no division. A last step on the root itself leaves less than an ulp.
 BUILTIN T cbrt(T x) {
     Parts parts = parts_of(magnitude(x), 1);
-    Whole n = nearest_whole_product(parts.exponent, (T)(1.0 / 3));
-    T left = muladd(n.value, -3, parts.exponent);
-    T cube = parts.mantissa * power_of_two(nearest_whole(left), 0);
+    T mantissa = __cruller_has_scale() ? __cruller_mantissa(magnitude(x)) : parts.mantissa;
+    T exponent = __cruller_has_scale() ? __cruller_exponent(x) : parts.exponent;
+    Whole n = nearest_whole_product(exponent, (T)(1.0 / 3));
+    T left = muladd(n.value, -3, exponent), cube = scale_within_range(mantissa, whole(left));
     T inverse_of_left = pick(left > 0, (T)0.7937005259840998, pick(left < 0, (T)1.2599210498948732, 1));
-    T inverse = POLYNOMIAL(INVERSE_CBRT, parts.mantissa) * inverse_of_left;
+    T inverse = POLYNOMIAL(INVERSE_CBRT, mantissa) * inverse_of_left;
     if (BITS(T) == 64) inverse = muladd(muladd(-cube * inverse, inverse * inverse, 1), inverse * (T)(1.0 / 3), inverse);
 
     T slope = inverse * inverse, y = cube * slope;
     y = muladd(muladd(-y * y, y, cube), slope * (T)(1.0 / 3), y);
-    return pick(is_finite(x) & (x != 0), with_sign_of(y * power_of_two(n, 0), x), x);
+    return with_sign_of(pick(is_finite(x) & (x != 0), scale_within_range(y, n), x), x);
 }
 
-BUILTIN T hypot(T x, T y) {
-    T a = magnitude(x), b = magnitude(y), size = a + b;
+// For sides whose squares may overflow or underflow.
+HELPER T scaled_hypot(T a, T b) {
+    T size = a + b;
     T up = power_of_two(BIAS * 3 / 4), down = power_of_two(-BIAS * 3 / 4);
     bool huge = size > power_of_two(BIAS / 2 - 1), tiny = size < power_of_two(-BIAS / 3);
     T factor = pick(huge, down, pick(tiny, up, 1)), inverse = pick(huge, up, pick(tiny, down, 1));
     T result = root(muladd(a * factor, a * factor, (b * factor) * (b * factor))) * inverse;
     return pick((a == T_INFINITY) | (b == T_INFINITY), T_INFINITY, result);
+}
+
+BUILTIN T hypot(T x, T y) {
+    T squares = muladd(x, x, y * y);
+    if (USUALLY((squares > power_of_two(FRACTION + 2 - BIAS)) & (squares < T_INFINITY))) return root(squares);
+    return scaled_hypot(magnitude(x), magnitude(y));
 }
 
 BINARY(pow)

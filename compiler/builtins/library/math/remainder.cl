@@ -11,6 +11,11 @@ typedef struct {
     uint multiple; // the low bits of the quotient
 } Division;
 
+// Takes back the last unit of a quotient that has overshot.
+HELPER Division settle(T rest, uint multiple, T divisor) {
+    return (Division){pick(rest < 0, rest + divisor, rest), multiple - (rest < 0)};
+}
+
 // Long division of the mantissas of a and b, where 0 < b <= a. Between steps the rest may be negative.
 HELPER Division divide_ordered(T a, T b) {
     Parts dividend = parts_of(a, 1), divisor = parts_of(b, 1);
@@ -25,16 +30,24 @@ HELPER Division divide_ordered(T a, T b) {
         multiple = (uint)(((U)multiple << bits) + low_bits(digit));
         left -= bits;
     } while (left > 0);
-    bool over = rest < 0;
-    return (Division){scale(pick(over, rest + divisor.mantissa, rest), divisor.exponent), multiple - over};
+    Division division = settle(rest, multiple, divisor.mantissa);
+    return (Division){scale(division.rest, divisor.exponent), division.multiple};
 }
 
-// Divides |x| by |y|, towards zero.
-HELPER Division divide(T x, T y) {
-    T a = magnitude(x), b = magnitude(y);
+HELPER Division divide_any(T a, T b) {
     bool valid = is_finite(a) & (b > 0);
     if (valid & (a >= b)) return divide_ordered(a, b);
     return (Division){pick(valid, a, T_NAN), 0};
+}
+
+// Divides |x| by |y|, towards zero. Most quotients take one step, and with fma that needs no scaling.
+HELPER Division divide(T x, T y) {
+    T a = magnitude(x), b = magnitude(y);
+    if (!__cruller_has_fast_fma()) return divide_any(a, b);
+    Whole digit = nearest_whole(pick(a < b, 0, quotient(a, b)));
+    T rest = residual(-digit.value, b, a);
+    if (USUALLY((digit.value < power_of_two(STEP)) & (rest == rest))) return settle(rest, low_bits(digit), b);
+    return divide_any(a, b);
 }
 
 BUILTIN T fmod(T x, T y) { return with_sign_of(divide(x, y).rest, x); }

@@ -10,6 +10,13 @@ FOR_WIDTHS(SQRT)
 BUILTIN T rsqrt(T x) {
 #if BITS(T) == 32
     if (__cruller_has_math_unit() || __cruller_estimate_bits() >= 14) return native_rsqrt(x);
+#else
+    if (__cruller_has_fast_fma() && __cruller_estimate_bits() >= 14) {
+        // The binomial series of (1 - error)^(-1/2) corrects float's estimate, unless x is beyond float's range.
+        T y = __cruller_estimate_rsqrt(x), error = muladd(-x, y * y, 1);
+        T series = muladd(muladd(muladd(35.0 / 128, error, 5.0 / 16), error, 3.0 / 8), error, 0.5);
+        if (USUALLY(magnitude(error) < 0x1p-11)) return muladd(y * error, series, y);
+    }
 #endif
     return 1 / root(x);
 }

@@ -12,6 +12,7 @@ typedef struct {
     T value, shifted;
 } Whole;
 
+HELPER Whole whole(T integer) { return (Whole){integer, integer + SHIFTER}; }
 HELPER Whole whole_of_shifted(T shifted) { return (Whole){shifted - SHIFTER, shifted}; }
 HELPER Whole nearest_whole_product(T a, T b) { return whole_of_shifted(muladd(a, b, SHIFTER)); }
 
@@ -24,6 +25,11 @@ HELPER U low_bits(Whole n) { return bits_of(n.shifted) - bits_of(SHIFTER); }
 
 // 2^(n + offset), which must be a normal number.
 HELPER T power_of_two(Whole n, int offset) { return from_bits((bits_of(n.shifted) + offset - BIAS) << FRACTION); }
+
+// x * 2^n, where 2^n is a normal number.
+HELPER T scale_within_range(T x, Whole n) {
+    return __cruller_has_scale() ? __cruller_scale(x, n.value) : x * power_of_two(n, 0);
+}
 
 // The greatest magnitude of an exponent for `scale`.
 #define SCALE_LIMIT (2 * BIAS - 8)
@@ -38,6 +44,5 @@ HELPER T scale(T x, Whole n) {
 // The same for any exponent.
 HELPER T scale(T x, int n) {
     if (__cruller_has_scale()) return __cruller_scale(x, (T)n);
-    return scale(x,
-                 nearest_whole((T)__builtin_elementwise_min(__builtin_elementwise_max(n, -SCALE_LIMIT), SCALE_LIMIT)));
+    return scale(x, whole(__builtin_elementwise_min(__builtin_elementwise_max(n, -SCALE_LIMIT), SCALE_LIMIT)));
 }
