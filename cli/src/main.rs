@@ -1,7 +1,10 @@
 //! The `cruller` command. Each subcommand is a module with its `Arguments` and a `run`.
 
+mod cache;
 mod compile;
 mod completions;
+mod exec;
+mod installation;
 mod limits;
 mod self_test;
 mod serve;
@@ -16,6 +19,9 @@ use clap::Parser;
 #[command(name = "cruller", version)]
 enum Command {
     Compile(compile::Arguments),
+    Explain(compile::explain::Arguments),
+    Exec(exec::Arguments),
+    Cache(cache::Arguments),
     Simulate(simulate::Arguments),
     SelfTest(self_test::Arguments),
     Completions(completions::Arguments),
@@ -26,6 +32,9 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Compile(arguments) => compile::run(arguments),
+        Command::Explain(arguments) => compile::explain::run(arguments),
+        Command::Exec(arguments) => exec::run(arguments),
+        Command::Cache(arguments) => cache::run(arguments),
         Command::SelfTest(arguments) => self_test::run(arguments),
         Command::Serve(arguments) => serve::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),

@@ -87,12 +87,7 @@ fn prepare_stats(path: &Path) -> Result<PathBuf> {
 
 /// A name for the preload library that `LD_PRELOAD` can hold.
 fn library() -> Result<PathBuf> {
-    let executable = std::env::current_exe()?;
-    let folder = executable.parent().context("the executable is in no folder")?;
-    let library = [folder.join(LIBRARY), folder.join("../lib").join(LIBRARY)]
-        .into_iter()
-        .find(|path| path.is_file())
-        .with_context(|| format!("{LIBRARY} is neither in {} nor in ../lib", folder.display()))?;
+    let library = crate::installation::library(LIBRARY)?;
     if !library.as_os_str().as_encoded_bytes().iter().any(|byte| b" :".contains(byte)) {
         return Ok(library);
     }

@@ -144,3 +144,32 @@ fn a_job_past_its_time_or_memory_is_refused() {
         server.wait().unwrap();
     }
 }
+
+#[test]
+fn explain_puts_remarks_beside_their_lines() {
+    let directory = project();
+    let text = "kernel void k(global int *out, global int *in, int n) {
+    int i = get_global_id(0), sum = 0;
+    for (int j = 0; j < n; j++)
+        sum ^= in[j];
+    sum += in[3 * i];
+    if (sum > i)
+        sum = in[sum];
+    out[i] = sum;
+}";
+    fs::write(directory.path().join("k.cl"), text).unwrap();
+    let explain =
+        |arguments: &[&str]| cruller().current_dir(&directory).arg("explain").args(arguments).output().unwrap();
+    let report = String::from_utf8(explain(&["k.cl", "--target", "skl"]).stdout).unwrap();
+    assert!(report.starts_with("kernel k: SIMD"), "{report}");
+    for (code, remark) in [
+        ("in[j]", "global load: one address"),
+        ("in[3 * i]", "stride of 12 bytes"),
+        ("sum > i", "divergent branch"),
+        ("in[sum]", "global load: gather"),
+        ("out[i]", "global store: contiguous"),
+    ] {
+        assert!(report.lines().any(|line| line.contains(code) && line.ends_with(remark)), "{remark}:\n{report}");
+    }
+    assert_eq!(explain(&["whole.cl"]).status.code(), Some(1));
+}

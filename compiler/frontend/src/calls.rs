@@ -66,12 +66,12 @@ impl Walk<'_> {
                 (None, _) => Err(Error::at(call, "calls through pointers are not supported")),
             };
         };
-        let refuse = |fault: &str| Err(Error::at(call, fault.replace("{}", &source_name(callee))));
+        let refuse = |message| Err(Error::at(call, message));
         let name = callee.name();
         if callee.value_type() != call.called_type() {
-            refuse("the call of '{}' does not match its definition")
+            refuse(format!("the call of '{}' does not match its definition", source_name(callee)))
         } else if self.open.contains(&callee) {
-            refuse("'{}' is recursive, and OpenCL C does not allow recursion")
+            refuse(format!("'{}' is recursive, and OpenCL C does not allow recursion", source_name(callee)))
         } else if !callee.is_declaration() {
             self.inlined_size(callee)
         } else if name.starts_with("llvm.")
@@ -80,7 +80,7 @@ impl Walk<'_> {
         {
             Ok(1)
         } else {
-            refuse("undefined function '{}'")
+            refuse(format!("undefined function '{}'", source_name(callee)))
         }
     }
 }

@@ -1,4 +1,9 @@
-//! The front end: from OpenCL C, through LLVM, to Cruller's IR.
+//! The front end: from OpenCL C or SPIR-V, through LLVM, to Cruller's IR.
+//!
+//! [`build`], or [`compile`] and then [`link`], make a program's portable form: `clang` or `spirv` reads the source,
+//! `calls` checks that it can be inlined, and `signature` and `data` describe it to the driver. [`lower`] then makes
+//! one variant of one kernel: `prepare` does what needs LLVM, and `import` writes the IR.
+
 #![deny(unsafe_code)]
 
 mod calls;

@@ -6,14 +6,16 @@
 
 mod backend;
 mod dump;
+mod explain;
 mod listings;
 
 use std::panic::{self, AssertUnwindSafe};
 
 use cruller_frontend::{self as frontend, Kernel, Options, Report};
-pub use cruller_frontend::{Error, Result, Variant};
+pub use cruller_frontend::{Error, Result, Variant, read_file};
 use cruller_program::{Code, Failure, Job, Output, Portable, Reply, Request};
 pub use dump::Dump;
+pub use explain::{Explanation, explain};
 pub use listings::listing;
 
 /// Only the pages that are touched take memory.

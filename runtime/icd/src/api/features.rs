@@ -14,12 +14,15 @@ const FIRST_VERSION: cl_version = make_version(1, 0, 0);
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// The extensions of the API that every device has.
-pub const PLATFORM_EXTENSIONS: [&str; 7] = [
+pub const PLATFORM_EXTENSIONS: [&str; 10] = [
     "cl_khr_icd",
     "cl_khr_create_command_queue",
     "cl_khr_device_uuid",
+    "cl_khr_expect_assume",
     "cl_khr_extended_versioning",
     "cl_khr_il_program",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_spirv_queries",
     "cl_khr_suggested_local_work_size",
 ];
