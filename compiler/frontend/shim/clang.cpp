@@ -135,7 +135,8 @@ extern "C" LLVMModuleRef cruller_clang(LLVMContextRef context, const char *const
     clang::TextDiagnosticPrinter printer(stream, defaults);
     clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), defaults, &printer, false);
     EmitModule action(*host, *unwrap(context));
-    bool succeeded = clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), {arguments, count}, diagnostics);
+    bool succeeded =
+        clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), {arguments, count}, diagnostics);
     if (succeeded) {
         compiler.createDiagnostics(new clang::TextDiagnosticPrinter(stream, compiler.getDiagnosticOpts()));
         succeeded = compiler.ExecuteAction(action);

@@ -1,5 +1,5 @@
 // Runs LLVM's passes with what they should know of a machine that runs work-items in lanes, and does the few other
-// things that LLVM's C API cannot. src/llvm/module.rs is the only caller.
+// things that LLVM's C API cannot. src/llvm is the only caller.
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
