@@ -65,7 +65,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { chip, stats, trace, lazy, fail_allocation, interrupt_every, reset, command } = arguments;
     let stats = stats.as_deref().map(prepare_stats).transpose()?;
     // Figures, traces and counted faults are for the command's own launches, not for those of Cruller's self-test.
-    let is_observed = stats.is_some() || trace || fail_allocation.is_some() || reset.is_some();
+    let is_observed = stats.is_some() || trace.is_some() || fail_allocation.is_some() || reset.is_some();
     let inject = Injections { failed_allocation: fail_allocation, interrupt_every, reset };
     let settings = serde_json::to_string(&Settings { chip, stats, trace, lazy, inject })?;
 
