@@ -96,19 +96,20 @@ impl Memory for GenMemory {
 
 /// Carries out a transfer whose bytes the GPU has finished with.
 pub fn transfer(transfer: &Transfer) {
-    let source = match transfer.from {
-        Source::Place(place) => Some(place),
-        Source::Pattern(_) => None,
-    };
+    let places = || source_of(transfer).into_iter().chain([&transfer.to]);
     // The destination too: a stale line that is partly written would later overwrite the GPU's bytes.
-    source.iter().chain([&transfer.to]).for_each(|place| synchronise(place, transfer));
-    if source.iter().chain([&transfer.to]).all(|place| place.host().is_some()) {
+    places().for_each(|place| synchronise(place, transfer));
+    if places().all(|place| place.host().is_some()) {
         // SAFETY: the transfer was submitted to a stream, which has waited for the GPU.
         unsafe { transfer.run_on_host(0..transfer.size()) };
     } else {
         transfer_by_runs(transfer);
     }
     synchronise(&transfer.to, transfer);
+}
+
+fn source_of<'a>(transfer: &'a Transfer) -> Option<&'a Place<'a>> {
+    if let Source::Place(place) = &transfer.from { Some(place) } else { None }
 }
 
 fn synchronise(place: &Place, transfer: &Transfer) {
@@ -118,17 +119,21 @@ fn synchronise(place: &Place, transfer: &Transfer) {
     memory.synchronise(memory.storage.map_or(bytes.clone(), |storage| storage.enclosing(bytes)));
 }
 
-/// Where the host finds a byte of a place, and how many of the following bytes of its row come after it in memory.
-fn locate(place: &Place, position: [usize; 3]) -> (*mut u8, usize) {
-    let offset = place.pitches.offset(position);
-    if let Start::Device(memory, start) = place.start
-        && let GenMemory { object, storage: Some(storage), .. } = GenMemory::of(memory)
-    {
-        let run = storage.run_at(start + offset);
-        return (object.pointer(run.clone()), run.len());
+/// Gives, for each byte of one row of a place, where the host finds it and how many bytes follow it in memory.
+fn row_of(place: &Place, row: usize, slice: usize) -> impl Fn(usize) -> (*mut u8, usize) {
+    let offset = place.pitches.offset([0, row, slice]);
+    let (start, image_row) = match place.start {
+        Start::Device(memory, start)
+            if let GenMemory { object, storage: Some(storage), .. } = GenMemory::of(memory) =>
+        {
+            (object.pointer(0..storage.size()), Some(storage.row_at(start + offset)))
+        }
+        _ => (place.host().expect("only an image is out of the host's reach").get().wrapping_add(offset), None),
+    };
+    move |byte| {
+        let run = image_row.as_ref().map_or(byte..usize::MAX, |row| row(byte));
+        (start.wrapping_add(run.start), run.len())
     }
-    let start = place.host().expect("only an image is out of the host's reach");
-    (start.get().wrapping_add(offset), usize::MAX)
 }
 
 /// Cuts a transfer into the runs that are contiguous at both ends.
@@ -138,17 +143,16 @@ fn transfer_by_runs(transfer: &Transfer) {
         Place { start: Start::Host(unsafe { HostPointer::new(pointer) }), pitches: Pitches::default() }
     };
     for ([_, row, slice], width) in transfer.runs(0..transfer.size()) {
+        let destination = row_of(&transfer.to, row, slice);
+        let source = source_of(transfer).map(|place| row_of(place, row, slice));
         let mut byte = 0;
         while byte < width {
-            let (to, room) = locate(&transfer.to, [byte, row, slice]);
+            let (to, room) = destination(byte);
             // A pattern is a pixel, and no run ends within one.
-            let (from, available) = match transfer.from {
-                Source::Place(place) => {
-                    let (from, available) = locate(&place, [byte, row, slice]);
-                    (Source::Place(on_host(from)), available)
-                }
-                pattern => (pattern, usize::MAX),
-            };
+            let (from, available) = source.as_ref().map_or((transfer.from, usize::MAX), |source| {
+                let (from, available) = source(byte);
+                (Source::Place(on_host(from)), available)
+            });
             let length = (width - byte).min(room).min(available);
             // SAFETY: this is a part of a transfer that was submitted to a stream, which has waited for the GPU.
             unsafe { Transfer { from, to: on_host(to), extent: [length, 1, 1] }.run_on_host(0..length) };
