@@ -6,6 +6,8 @@ mod completions;
 mod exec;
 mod installation;
 mod limits;
+mod listing;
+mod output;
 mod self_test;
 mod serve;
 mod simulate;
@@ -22,6 +24,8 @@ enum Command {
     Explain(compile::explain::Arguments),
     Exec(exec::Arguments),
     Cache(cache::Arguments),
+    Disassemble(listing::Disassemble),
+    Assemble(listing::Assemble),
     Simulate(simulate::Arguments),
     SelfTest(self_test::Arguments),
     Completions(completions::Arguments),
@@ -35,6 +39,8 @@ fn main() -> ExitCode {
         Command::Explain(arguments) => compile::explain::run(arguments),
         Command::Exec(arguments) => exec::run(arguments),
         Command::Cache(arguments) => cache::run(arguments),
+        Command::Disassemble(arguments) => listing::disassemble(arguments),
+        Command::Assemble(arguments) => listing::assemble(arguments),
         Command::SelfTest(arguments) => self_test::run(arguments),
         Command::Serve(arguments) => serve::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),

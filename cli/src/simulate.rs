@@ -52,7 +52,8 @@ pub struct Arguments {
     command: Vec<OsString>,
 }
 
-fn chips() -> impl TypedValueParser<Value = Chip> {
+/// Parses a chip's name, and lists the names in the help.
+pub fn chips() -> impl TypedValueParser<Value = Chip> {
     PossibleValuesParser::new(Chip::iter().map(<&str>::from)).try_map(|name| name.parse::<Chip>())
 }
 

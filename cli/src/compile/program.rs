@@ -1,6 +1,5 @@
 //! The program that a command line names, and the work on it that `compile` and `explain` share.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
@@ -56,14 +55,7 @@ pub fn deliver(output: Option<PathBuf>, job: impl FnOnce() -> Result<Vec<u8>> + 
         eprintln!("cruller: {error}");
         limits::abandon(1)
     })?;
-    match output {
-        Some(path) => fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?,
-        None => match io::stdout().write_all(&bytes) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
-            result => result?,
-        },
-    }
-    Ok(ExitCode::SUCCESS)
+    crate::output::write(output.as_deref(), &bytes)
 }
 
 impl Program {
