@@ -18,9 +18,11 @@ macro_rules! llvm {
 mod control;
 mod gpu;
 mod instructions;
+mod lines;
 mod operations;
 mod truths;
 mod writer;
 
 pub use cruller_llvm::llvm_sys::{LLVMIntPredicate, LLVMOpcode};
+pub use lines::Lines;
 pub use writer::{Ty, Val, Writer};

@@ -8,6 +8,7 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/StringSaver.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 using namespace llvm;
@@ -78,6 +79,23 @@ class ClockWatcher : public clang::PPCallbacks {
     const Host &host;
 };
 
+// For SPIR, clang lets an output of inline assembly go to no register but "r". So this adds that letter to PTX's
+// others, making "=fr" of "=f", and the NVIDIA back end takes it off again.
+void allowPtxOutputs(clang::Preprocessor &preprocessor) {
+    preprocessor.setTokenWatcher([&preprocessor, in_assembly = false](const clang::Token &token) mutable {
+        in_assembly = token.is(clang::tok::kw_asm) || (in_assembly && token.isNot(clang::tok::semi));
+        if (!in_assembly || token.isNot(clang::tok::string_literal)) return;
+        StringRef text = StringRef(token.getLiteralData(), token.getLength()).drop_back();
+        StringRef letter = text.ltrim("\"=+&");
+        if (letter.size() != 1 || text.size() < 3 || !StringRef("bchlfd").contains(letter)) return;
+        StringRef longer = StringSaver(preprocessor.getPreprocessorAllocator()).save(text + "r\"");
+        // The watcher is shown the parser's own token.
+        auto &own = const_cast<clang::Token &>(token);
+        own.setLiteralData(longer.data());
+        own.setLength(longer.size());
+    });
+}
+
 // Makes every function but the kernels `inline`, so that code is generated only for those that are called.
 class DeferFunctions : public clang::ASTConsumer {
     bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
@@ -103,6 +121,7 @@ class EmitModule : public clang::ASTFrontendAction {
   private:
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef file) override {
         compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(host));
+        if (compiler.getLangOpts().GNUKeywords) allowPtxOutputs(compiler.getPreprocessor());
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
         if (host.whole_program) consumers.push_back(std::make_unique<DeferFunctions>());
         auto last = clang::CreateLLVMCodeGen(compiler, file, context);

@@ -1,6 +1,6 @@
 //! Loading and launching kernels.
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CString, c_void};
 use std::sync::Arc;
 use std::time::Instant;
 use std::{ptr, thread};
@@ -10,16 +10,14 @@ use cruller_program::nvidia::{self, LOCAL_MEMORY_SIZE, SharedSize};
 use cruller_runtime::device::{Executable, Launch, Memory};
 use cruller_runtime::sync::Lock;
 use cruller_runtime::{Error, Result, settings};
-use cudarc::driver::sys::{self, CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
+use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUmodule};
 use smallvec::SmallVec;
 
+use crate::assembler::assemble;
 use crate::cuda::{Context, Current, Owned, Stream};
 use crate::grid::for_each_grid;
 use crate::memory::GpuMemory;
 use crate::tuning::Tuner;
-
-/// The bytes of the assembler's complaints that are kept.
-const LOG_SIZE: usize = 4096;
 
 pub struct Kernel {
     /// The plain one first.
@@ -151,28 +149,4 @@ impl Entry {
         }
         Ok(size)
     }
-}
-
-/// Only the program's own inline PTX should fail here, so the user is always told why.
-fn assemble(current: &Current, ptx: &CStr) -> Result<Owned<CUmodule>> {
-    let mut log = [0_u8; LOG_SIZE];
-    let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-    let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_SIZE)];
-    // SAFETY: the text is terminated, the log has the size that is given for it, and the module is new.
-    let module = unsafe {
-        cu_get!(cuModuleLoadDataEx(
-            ptx.as_ptr().cast(),
-            options.len() as u32,
-            options.as_mut_ptr(),
-            values.as_mut_ptr()
-        ))
-        .map(|module| current.own(module, sys::cuModuleUnload))
-    };
-    module.map_err(|error| match CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy() {
-        complaint if complaint.is_empty() => error,
-        complaint => {
-            settings::report(format_args!("NVIDIA's assembler refuses the kernel: {complaint}"));
-            Error::InvalidProgramExecutable
-        }
-    })
 }

@@ -5,6 +5,8 @@
 
 #[macro_use]
 mod cuda;
+
+mod assembler;
 mod describe;
 mod grid;
 mod kernel;

@@ -1,5 +1,6 @@
 //! Copies and fills.
 
+use std::ffi::c_void;
 use std::ptr;
 
 use cruller_runtime::Result;
@@ -78,6 +79,10 @@ impl Side {
         ((width..=MAX_PITCH).contains(&row) && slice.is_multiple_of(row)).then(|| (row, slice / row))
     }
 
+    fn pointer(self) -> *mut c_void {
+        ptr::with_exposed_provenance_mut(self.address as usize)
+    }
+
     fn memory_type(self) -> CUmemorytype {
         if self.is_host { CUmemorytype::CU_MEMORYTYPE_HOST } else { CUmemorytype::CU_MEMORYTYPE_DEVICE }
     }
@@ -85,8 +90,16 @@ impl Side {
 
 fn copy(from: Side, to: Side, extent: Extent, stream: &Stream) -> Result {
     if from.is_tight(extent) && to.is_tight(extent) {
+        let size = extent.iter().product();
         // SAFETY: both boxes are within those of a submitted transfer.
-        return unsafe { cu!(cuMemcpyAsync(to.address, from.address, extent.iter().product(), stream.raw())) };
+        return unsafe {
+            // Told the direction, CUDA does not have to look the host's address up.
+            match (from.is_host, to.is_host) {
+                (true, _) => cu!(cuMemcpyHtoDAsync_v2(to.address, from.pointer(), size, stream.raw())),
+                (_, true) => cu!(cuMemcpyDtoHAsync_v2(to.pointer(), from.address, size, stream.raw())),
+                _ => cu!(cuMemcpyDtoDAsync_v2(to.address, from.address, size, stream.raw())),
+            }
+        };
     }
     let Some((source, target)) = from.layout(extent).zip(to.layout(extent)) else {
         let outer = if extent[2] > 1 { 2 } else { 1 };
@@ -99,7 +112,7 @@ fn copy(from: Side, to: Side, extent: Extent, stream: &Stream) -> Result {
         srcZ: 0,
         srcLOD: 0,
         srcMemoryType: from.memory_type(),
-        srcHost: ptr::with_exposed_provenance(from.address as usize),
+        srcHost: from.pointer(),
         srcDevice: from.address,
         srcArray: ptr::null_mut(),
         reserved0: ptr::null_mut(),
@@ -110,7 +123,7 @@ fn copy(from: Side, to: Side, extent: Extent, stream: &Stream) -> Result {
         dstZ: 0,
         dstLOD: 0,
         dstMemoryType: to.memory_type(),
-        dstHost: ptr::with_exposed_provenance_mut(to.address as usize),
+        dstHost: to.pointer(),
         dstDevice: to.address,
         dstArray: ptr::null_mut(),
         reserved1: ptr::null_mut(),

@@ -44,5 +44,8 @@ kernel void inline_ptx(global uint *out, global float *real) {
     asm("mov.b64 {%0, %1}, %2;" : "=r"(low), "=r"(high) : "l"((ulong)out));
     asm("{ .reg .u32 t; add.u32 t, %1, %2; add.u32 %0, %0, t; }" : "+r"(sum) : "r"(low), "n"(42));
     asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=f"(real[lane]) : "f"(real[0]), "r"(high));
+    ulong time = 1;
+    asm volatile("add.u64 %0, %0, %1;" : "+l"(time) : "l"((ulong)lane));
+    out[1] = time >> 7;
     asm volatile("st.global.u32 [%0], %1;" : : "l"(out), "r"(sum) : "memory");
 }
