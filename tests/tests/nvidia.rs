@@ -11,7 +11,8 @@ use cruller_tests::{Printed, Session, Setup, Value};
 fn on_gpu(body: impl FnOnce(&Session)) -> Option<Printed> {
     if !Path::new("/dev/nvidiactl").exists() {
         // Unlike the macros, this gets past the capture of a passing test's output.
-        writeln!(std::io::stderr(), "skipped: {} needs an NVIDIA GPU", std::thread::current().name()?).unwrap();
+        let notice = format!("skipped: {} needs an NVIDIA GPU\n", std::thread::current().name()?);
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return None;
     }
     let setup = Setup::default().with("CRULLER_DEVICES", "nvidia").with("CRULLER_LOG", "1");
