@@ -2,7 +2,7 @@
 //!
 //! The loader and the driver read their settings once, so [`Setup::run`] runs a test's body in a process of its own:
 //!
-//! ```
+//! ```text
 //! #[test]
 //! fn squares() {
 //!     Setup::cpu().run(|cl| {

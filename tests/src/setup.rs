@@ -114,7 +114,7 @@ impl Setup {
         let test = thread::current().name().expect("the test runner names its threads").to_owned();
         let home = tempfile::tempdir().unwrap();
         let mut command = self.command(home.path(), &env::current_exe().unwrap());
-        command.args(["--exact", &test, "--nocapture", "--quiet"]).env(CHILD, call);
+        command.args(["--exact", &test, "--nocapture", "--quiet", "--test-threads=1"]).env(CHILD, call);
         let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         Some(Running { child, home, description: format!("{self:?}") })
     }

@@ -1,13 +1,16 @@
 //! Living in another program's process: its signals, and its calls of `fork`.
 
-use std::cell::RefCell;
-use std::mem::MaybeUninit;
+use std::cell::Cell;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 use std::sync::{LazyLock, Once, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::thread::{self, Thread};
 
 use crate::{Error, Result};
+
+/// Callbacks and native kernels run on our threads, and expect the stack that a C thread has.
+const STACK_SIZE: usize = 8 << 20;
 
 /// The number of cores that the affinity mask and the control group's quota allow.
 pub fn cores() -> usize {
@@ -17,7 +20,7 @@ pub fn cores() -> usize {
 
 /// Starts a thread that the application's signals are never delivered to.
 pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<Thread> {
-    let builder = thread::Builder::new().name(name.into());
+    let builder = thread::Builder::new().name(name.into()).stack_size(STACK_SIZE);
     let handle = without_signals(|| builder.spawn(body)).map_err(|_| Error::OutOfHostMemory)?;
     Ok(handle.thread().clone())
 }
@@ -43,7 +46,8 @@ static FORKS: AtomicU32 = AtomicU32::new(0);
 static FORK_GATE: RwLock<()> = RwLock::new(());
 
 thread_local! {
-    static CLOSED_GATE: RefCell<Option<RwLockWriteGuard<'static, ()>>> = const { RefCell::new(None) };
+    /// It has no destructor, so that it is still there for a `fork` in an exit handler.
+    static CLOSED_GATE: Cell<Option<ManuallyDrop<RwLockWriteGuard<'static, ()>>>> = const { Cell::new(None) };
 }
 
 /// Tells a process from the children that it forks, which have its memory but not its threads.
@@ -68,11 +72,11 @@ pub(crate) fn delay_fork() -> RwLockReadGuard<'static, ()> {
 }
 
 extern "C" fn before_fork() {
-    CLOSED_GATE.set(Some(FORK_GATE.write().unwrap_or_else(PoisonError::into_inner)));
+    CLOSED_GATE.set(Some(ManuallyDrop::new(FORK_GATE.write().unwrap_or_else(PoisonError::into_inner))));
 }
 
 extern "C" fn after_fork() {
-    CLOSED_GATE.set(None);
+    drop(CLOSED_GATE.take().map(ManuallyDrop::into_inner));
 }
 
 extern "C" fn after_fork_in_child() {

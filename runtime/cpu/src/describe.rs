@@ -66,7 +66,11 @@ fn configured(name: libc::c_int) -> u64 {
 }
 
 fn cache_size() -> u64 {
-    configured(libc::_SC_LEVEL3_CACHE_SIZE).max(configured(libc::_SC_LEVEL2_CACHE_SIZE))
+    let caches = CpuId::new().get_cache_parameters().into_iter().flatten();
+    let sizes = caches.map(|cache| {
+        cache.sets() * cache.associativity() * cache.physical_line_partitions() * cache.coherency_line_size()
+    });
+    sizes.max().unwrap_or(0) as u64
 }
 
 /// The machine's memory, or the least limit of the control groups around the process.

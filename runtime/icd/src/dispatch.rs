@@ -4,8 +4,9 @@ use std::ffi::{c_char, c_void};
 
 use cruller_runtime::{Context, Event, Kernel, MemoryObject, Processor, Program, Queue, Result, Sampler};
 use opencl_sys::cl_icd::cl_icd_dispatch;
-use opencl_sys::{cl_int, cl_platform_id, cl_uint};
+use opencl_sys::{self as cl, cl_int, cl_platform_id, cl_uint};
 
+use crate::api::memory::{READ, WRITE};
 use crate::api::{
     absent, buffer, buffer_commands, context, device, device_info, event, external, image, image_commands, kernel,
     kernel_info, launch, memory, platform, program, queue, sampler, svm, usm,
@@ -77,15 +78,17 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     clCreateBuffer(context, flags, size, host; error) => buffer::create;
     clCreateBufferWithProperties(context, properties, flags, size, host; error) => buffer::create_with_properties;
     clCreateSubBuffer(buffer, flags, kind, region; error) => buffer::create_part;
-    clEnqueueReadBuffer(queue, buffer, blocking, offset, size, host, count after event) => buffer_commands::read;
-    clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, host, count after event) => buffer_commands::write;
+    clEnqueueReadBuffer(queue, buffer, blocking, offset, size, host, count after event)
+        => buffer_commands::transfer::<READ>;
+    clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, host, count after event)
+        => buffer_commands::transfer::<WRITE>;
     clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count after event) => buffer_commands::copy;
     clEnqueueReadBufferRect(
         queue, buffer, blocking, origin host_origin region row slice host_row host_slice, host, count after event
-    ) => buffer_commands::read_box;
+    ) => buffer_commands::transfer_box::<READ>;
     clEnqueueWriteBufferRect(
         queue, buffer, blocking, origin host_origin region row slice host_row host_slice, host, count after event
-    ) => buffer_commands::write_box;
+    ) => buffer_commands::transfer_box::<WRITE>;
     clEnqueueCopyBufferRect(
         queue, from, to, from_origin to_origin region from_row from_slice to_row to_slice, count after event
     ) => buffer_commands::copy_box;
@@ -100,9 +103,9 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     clGetSupportedImageFormats(context, flags, kind, capacity list count) => image::formats;
     clGetImageInfo(image, name, size value used) => image::info;
     clEnqueueReadImage(queue, image, blocking, origin region, row slice, host, count after event)
-        => image_commands::read;
+        => image_commands::transfer::<READ>;
     clEnqueueWriteImage(queue, image, blocking, origin region, row slice, host, count after event)
-        => image_commands::write;
+        => image_commands::transfer::<WRITE>;
     clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, count after event) => image_commands::copy;
     clEnqueueCopyImageToBuffer(queue, image, buffer, origin region, offset, count after event)
         => image_commands::copy_to_buffer;
@@ -121,7 +124,7 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     clSVMAlloc(context, flags, size, alignment) => svm::allocate;
     clSVMFree(context, pointer) => svm::free;
     clEnqueueSVMFree(queue, number pointers, function data, count after event) => svm::free_later;
-    clEnqueueSVMMemcpy(queue, blocking, to, from, size, count after event) => svm::copy;
+    clEnqueueSVMMemcpy(queue, blocking, to, from, size, count after event) => svm::copy::<{ cl::CL_COMMAND_SVM_MEMCPY }>;
     clEnqueueSVMMemFill(queue, pointer, pattern length, size, count after event) => svm::fill;
     clEnqueueSVMMap(queue, blocking, flags, pointer, size, count after event) => svm::map;
     clEnqueueSVMUnmap(queue, pointer, count after event) => svm::unmap;
@@ -228,7 +231,8 @@ fn extension(name: Option<String>) -> Result<*mut c_void> {
         clMemFreeINTEL: clMemFreeINTEL_t(context, pointer) => svm::free;
         clMemBlockingFreeINTEL: clMemBlockingFreeINTEL_t(context, pointer) => svm::free;
         clGetMemAllocInfoINTEL: clGetMemAllocInfoINTEL_t(context, pointer, name, size value used) => usm::info;
-        clEnqueueMemcpyINTEL: clEnqueueMemcpyINTEL_t(queue, blocking, to, from, size, count after event) => usm::copy;
+        clEnqueueMemcpyINTEL: clEnqueueMemcpyINTEL_t(queue, blocking, to, from, size, count after event)
+            => svm::copy::<{ cl::CL_COMMAND_MEMCPY_INTEL }>;
         clEnqueueMemFillINTEL: clEnqueueMemFillINTEL_t(queue, pointer, pattern length, size, count after event)
             => usm::fill;
         clEnqueueMemsetINTEL: clEnqueueMemsetINTEL_t(queue, pointer, value, size, count after event) => usm::set;

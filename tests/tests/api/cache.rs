@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use cruller_tests::opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
-use cruller_tests::{Running, Session, Setup};
+use cruller_tests::{Running, Session};
 
 use crate::compiler_process::{compilers, recording, unload_compiler};
-use crate::{check_that_it_works, evaluate};
+use crate::{check_that_it_works, evaluate, unspecialised};
 
 fn entries() -> Vec<PathBuf> {
     fs::read_dir("cache/cruller").unwrap().map(|entry| entry.unwrap().path()).collect()
@@ -27,7 +27,7 @@ fn a_hit_starts_no_compiler_and_other_options_miss() {
 
 #[test]
 fn a_header_that_is_changed_hidden_or_deleted_is_noticed() {
-    Setup::cpu().run(|cl| {
+    unspecialised().run(|cl| {
         let (include, options) = ("#include <n.h>", r#"-I first -I "second folder""#);
         ["first", "second folder"].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
         for (path, value) in [("second folder/n.h", 1), ("second folder/n.h", 2), ("first/n.h", 3)] {
@@ -42,7 +42,7 @@ fn a_header_that_is_changed_hidden_or_deleted_is_noticed() {
 
 #[test]
 fn damaged_swapped_and_half_written_entries_are_replaced() {
-    Setup::cpu().run(|cl| {
+    unspecialised().run(|cl| {
         let damages: [fn(&mut Vec<Vec<u8>>); 3] = [
             |files| files.iter_mut().for_each(|bytes| bytes.truncate(bytes.len() / 2)),
             |files| files.iter_mut().for_each(|bytes| bytes[100] ^= 1),
@@ -60,19 +60,19 @@ fn damaged_swapped_and_half_written_entries_are_replaced() {
 
 #[test]
 fn builds_work_in_silence_where_nothing_can_be_written() {
-    let no_room = Setup::cpu().run(|cl| {
+    let no_room = unspecialised().run(|cl| {
         // SAFETY: the limit is a valid structure. Like a full disk, it lets files be made but not filled.
         assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 8, rlim_max: 8 }) }, 0);
         check_that_it_works(cl);
         assert_eq!(entries(), [] as [PathBuf; 0]);
     });
-    let no_home = Setup::cpu().with("XDG_CACHE_HOME", "").with("HOME", "/dev/null").run(check_that_it_works);
+    let no_home = unspecialised().with("XDG_CACHE_HOME", "").with("HOME", "/dev/null").run(check_that_it_works);
     assert_eq!([no_room, no_home].map(|printed| printed.unwrap().errors), ["", ""]);
 }
 
 #[test]
 fn it_can_be_turned_off() {
-    Setup::cpu().with("CRULLER_CACHE_MIB", "0").run(|cl| {
+    unspecialised().with("CRULLER_CACHE_MIB", "0").run(|cl| {
         check_that_it_works(cl);
         assert!(!fs::exists(env::var("XDG_CACHE_HOME").unwrap()).unwrap());
     });
@@ -89,8 +89,8 @@ fn processes_with_different_processors_share_a_folder() {
             );
         }
     };
-    let first = Setup::cpu().start(body);
-    let sharing = Setup::cpu().with("XDG_CACHE_HOME", first.as_ref().map(Running::cache_home).unwrap_or_default());
+    let first = unspecialised().start(body);
+    let sharing = unspecialised().with("XDG_CACHE_HOME", first.as_ref().map(Running::cache_home).unwrap_or_default());
     let others = ["sse4", "avx2", "sse4", "avx2"].map(|simd| sharing.clone().with("CRULLER_SIMD", simd).start(body));
     others.into_iter().chain([first]).flatten().for_each(|running| _ = running.finish());
 }

@@ -9,11 +9,11 @@ use cruller_tests::opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use cruller_tests::opencl3::platform::Platform;
 use cruller_tests::{Session, Setup, eventually};
 
-use crate::{ADD, check_that_it_works, evaluate};
+use crate::{ADD, check_that_it_works, evaluate, unspecialised};
 
 /// A setup under which [`compilers`] works.
 pub fn recording() -> Setup {
-    Setup::cpu().before_compiler("echo $$ >> pids")
+    unspecialised().before_compiler("echo $$ >> pids")
 }
 
 /// The process ids of the compilers that the driver has started.
@@ -52,7 +52,7 @@ fn it_is_invisible_to_wait_and_raises_no_signal() {
 
 #[test]
 fn it_holds_none_of_the_applications_files() {
-    Setup::cpu().run(|cl| {
+    unspecialised().run(|cl| {
         let (mut reader, writer) = io::pipe().unwrap();
         // SAFETY: the descriptor is open. C programs seldom ask for theirs to be closed on `exec`.
         unsafe { libc::fcntl(writer.as_raw_fd(), libc::F_SETFD, 0) };
@@ -64,7 +64,7 @@ fn it_holds_none_of_the_applications_files() {
 
 #[test]
 fn it_works_for_an_application_that_has_closed_its_standard_streams() {
-    Setup::cpu().run(|cl| {
+    unspecialised().run(|cl| {
         // SAFETY: nothing owns these descriptors.
         (0..=2).for_each(|stream| _ = unsafe { libc::close(stream) });
         check_that_it_works(cl);
@@ -75,7 +75,7 @@ fn it_works_for_an_application_that_has_closed_its_standard_streams() {
 
 #[test]
 fn it_follows_the_working_directory() {
-    Setup::cpu().run(|cl| {
+    unspecialised().run(|cl| {
         let home = env::current_dir().unwrap();
         for value in [1, 2] {
             let folder = home.join(format!("folder {value}"));
@@ -100,7 +100,7 @@ fn it_ends_with_the_application() {
 #[test]
 fn a_crash_fails_one_build_with_a_log() {
     let crash_once = "if mkdir crashed; then head -c 1 >/dev/null; echo last words; kill -KILL $$; fi";
-    Setup::cpu().before_compiler(crash_once).run(|cl| {
+    unspecialised().before_compiler(crash_once).run(|cl| {
         let (error, log) = cl.build(ADD, "").unwrap_err();
         assert_eq!(error, CL_BUILD_PROGRAM_FAILURE);
         assert!(log.contains("the compiler crashed") && log.contains("last words"), "{log}");
@@ -124,7 +124,7 @@ fn one_that_is_killed_while_idle_is_replaced_without_sigpipe() {
 
 #[test]
 fn builds_from_many_threads_each_get_their_own_answer() {
-    Setup::cpu().run(|cl| {
+    unspecialised().run(|cl| {
         thread::scope(|scope| {
             for value in 0..6 {
                 scope.spawn(move || assert_eq!(evaluate(cl, "", &value.to_string(), ""), value));

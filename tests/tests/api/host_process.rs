@@ -10,7 +10,7 @@ use cruller_tests::opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use cruller_tests::opencl3::memory::Buffer;
 use cruller_tests::{PRODUCTS, Session, Setup, Value, eventually};
 
-use crate::{ADD, check_that_it_works, evaluate};
+use crate::{ADD, check_that_it_works, evaluate, unspecialised};
 
 fn field(status: &str, name: &str) -> String {
     status.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim().into()
@@ -187,7 +187,7 @@ fn objects_can_be_used_and_released_at_exit_with_work_under_way() {
 
 #[test]
 fn running_out_of_memory_is_an_error_code() {
-    Setup::cpu().run(|cl| {
+    unspecialised().run(|cl| {
         check_that_it_works(cl);
         let used: u64 = field(&fs::read_to_string("/proc/self/status").unwrap(), "VmSize:")
             .trim_end_matches(" kB")

@@ -10,11 +10,17 @@ mod programs;
 mod queues;
 mod specialisation;
 mod stress;
+mod unified_memory;
 
-use cruller_tests::{Session, Value};
+use cruller_tests::{Session, Setup, Value};
 
 /// Adds its second argument to each element.
 const ADD: &str = "kernel void add(global int *p, int n) { p[get_global_id(0)] += n; }";
+
+/// A setup in which nothing is compiled behind a test's back. On a busy machine any kernel can pass for hot.
+fn unspecialised() -> Setup {
+    Setup::cpu().with("CRULLER_SPECIALISE", "off")
+}
 
 /// Builds a program whose kernel gives `expression`, after the lines in `prelude`, and runs it.
 fn evaluate(cl: &Session, prelude: &str, expression: &str, options: &str) -> i32 {

@@ -4,7 +4,7 @@ use std::fs;
 
 use cruller_tests::{Setup, Value, eventually};
 
-use crate::compiler_process::{compilers, recording};
+use crate::compiler_process::{compilers, unload_compiler};
 use crate::{ADD, evaluate};
 
 #[test]
@@ -40,9 +40,9 @@ fn plain_data_never_becomes_a_fact() {
 #[test]
 fn a_hot_kernel_keeps_running_and_builds_go_on_while_its_variant_is_compiled() {
     let hold_the_second = "echo $$ >> pids; if [ $(wc -l < pids) = 2 ]; then until [ -e go ]; do sleep 0.01; done; fi";
-    recording().before_compiler(hold_the_second).run(|cl| {
+    Setup::cpu().before_compiler(hold_the_second).run(|cl| {
         let (kernel, numbers) = (cl.kernel(ADD), cl.buffer(&vec![0; 1 << 16]));
-        crate::compiler_process::unload_compiler(cl);
+        unload_compiler(cl);
         let mut launches = 0;
         let mut launch = || {
             cl.launch(&kernel, &[&numbers, &Value(1)], &[1 << 16], &[]).wait().unwrap();

@@ -7,7 +7,7 @@ use cruller_tests::opencl3::event::{Event, create_user_event, set_user_event_sta
 use cruller_tests::opencl3::program::Program;
 use cruller_tests::{Argument, Session, Setup, Value, enqueue, eventually, read_on, set_arguments};
 
-use crate::{ADD, evaluate};
+use crate::{ADD, evaluate, unspecialised};
 
 /// `STRESS=1000 cargo test` makes these tests that many times as long.
 fn scaled(count: usize) -> usize {
@@ -60,7 +60,7 @@ fn sixteen_threads_of_valid_and_invalid_calls_neither_deadlock_nor_lose_a_launch
 
 #[test]
 fn launches_builds_and_queues_leave_memory_threads_and_descriptors_flat() {
-    Setup::cpu().with("CRULLER_SPECIALISE", "off").run(|cl| {
+    unspecialised().run(|cl| {
         let count = |folder| fs::read_dir(folder).unwrap().count();
         // SAFETY: the call has no preconditions.
         let heap = || unsafe { libc::mallinfo2() }.uordblks;

@@ -6,7 +6,7 @@ use cruller_runtime::device::{Extent, HostPointer, MEMORY_ALIGNMENT, Pitches};
 use cruller_runtime::{Action, Area, Error, MemoryObject, Queue, Resource, Result, ensure};
 use opencl_sys as cl;
 
-use super::memory::{self, Direction};
+use super::memory;
 use crate::c::{Bytes, Events, FromC, Ref};
 
 type Buffer = Ref<MemoryObject>;
@@ -23,13 +23,7 @@ fn run(queue: &Queue, buffer: &Arc<MemoryObject>, offset: usize, size: usize) ->
     (size > 0).then(|| Area::of_buffer(buffer, offset, size)).transpose()
 }
 
-fn with_host(direction: Direction, buffer: &MemoryObject, inside: Option<Area>, host: HostPointer) -> Result<Action> {
-    let Some(inside) = inside else { return Ok(Action::Nothing) };
-    let host = Area::host(host, 0, Pitches::default(), inside.extent())?;
-    direction.action(buffer, inside, host)
-}
-
-pub fn read(
+pub fn transfer<const WRITES: bool>(
     queue: Ref<Queue>,
     buffer: Buffer,
     blocking: bool,
@@ -38,21 +32,18 @@ pub fn read(
     host: HostPointer,
     events: Events,
 ) -> Result {
-    let action = with_host(Direction::Read, &buffer, run(&queue, &buffer, offset, size)?, host)?;
-    events.submit(&queue, cl::CL_COMMAND_READ_BUFFER, action, blocking)
-}
-
-pub fn write(
-    queue: Ref<Queue>,
-    buffer: Buffer,
-    blocking: bool,
-    offset: usize,
-    size: usize,
-    host: HostPointer,
-    events: Events,
-) -> Result {
-    let action = with_host(Direction::Write, &buffer, run(&queue, &buffer, offset, size)?, host)?;
-    events.submit(&queue, cl::CL_COMMAND_WRITE_BUFFER, action, blocking)
+    let action = match run(&queue, &buffer, offset, size)? {
+        Some(inside) => {
+            memory::transfer(&buffer, WRITES, inside, Area::host(host, 0, Pitches::default(), [size, 1, 1])?)?
+        }
+        None => Action::Nothing,
+    };
+    events.submit(
+        &queue,
+        if WRITES { cl::CL_COMMAND_WRITE_BUFFER } else { cl::CL_COMMAND_READ_BUFFER },
+        action,
+        blocking,
+    )
 }
 
 pub fn copy(
@@ -141,39 +132,18 @@ pub fn pitches(extent: Extent, row: usize, slice: usize) -> Option<Pitches> {
     Some(Pitches { row, slice: at_least(slice, row.checked_mul(extent[1])?)? })
 }
 
-fn box_with_host(
-    direction: Direction,
-    queue: &Queue,
-    buffer: &Buffer,
+pub fn transfer_box<const WRITES: bool>(
+    queue: Ref<Queue>,
+    buffer: Buffer,
+    blocking: bool,
     Boxes([inside, outside]): Boxes,
     host: HostPointer,
-) -> Result<Action> {
+    events: Events,
+) -> Result {
     let host = Area::host(host, outside.offset, outside.pitches, outside.extent)?;
-    direction.action(buffer, inside.in_buffer(queue, buffer)?, host)
-}
-
-pub fn read_box(
-    queue: Ref<Queue>,
-    buffer: Buffer,
-    blocking: bool,
-    boxes: Boxes,
-    host: HostPointer,
-    events: Events,
-) -> Result {
-    let action = box_with_host(Direction::Read, &queue, &buffer, boxes, host)?;
-    events.submit(&queue, cl::CL_COMMAND_READ_BUFFER_RECT, action, blocking)
-}
-
-pub fn write_box(
-    queue: Ref<Queue>,
-    buffer: Buffer,
-    blocking: bool,
-    boxes: Boxes,
-    host: HostPointer,
-    events: Events,
-) -> Result {
-    let action = box_with_host(Direction::Write, &queue, &buffer, boxes, host)?;
-    events.submit(&queue, cl::CL_COMMAND_WRITE_BUFFER_RECT, action, blocking)
+    let action = memory::transfer(&buffer, WRITES, inside.in_buffer(&queue, &buffer)?, host)?;
+    let command_type = if WRITES { cl::CL_COMMAND_WRITE_BUFFER_RECT } else { cl::CL_COMMAND_READ_BUFFER_RECT };
+    events.submit(&queue, command_type, action, blocking)
 }
 
 pub fn copy_box(queue: Ref<Queue>, from: Buffer, to: Buffer, Boxes([source, target]): Boxes, events: Events) -> Result {

@@ -9,8 +9,7 @@ use cruller_runtime::image::{ChannelOrder, ImageLayout};
 use cruller_runtime::{Action, Area, Error, MemoryObject, Queue, Resource, Result, ensure};
 use opencl_sys as cl;
 
-use super::memory::{self, Direction};
-use super::{buffer_commands, image};
+use super::{buffer_commands, image, memory};
 use crate::c::{Bytes, Events, FromC, Out, Ref};
 
 type Image = Ref<MemoryObject>;
@@ -44,43 +43,21 @@ fn area(queue: &Queue, image: &Arc<MemoryObject>, region: &Region) -> Result<Are
     Area::of_image(image, with_layers_last(layout, region.origin), with_layers_last(layout, region.size))
 }
 
-fn with_host(
-    direction: Direction,
-    image: &MemoryObject,
-    inside: Area,
+pub fn transfer<const WRITES: bool>(
+    queue: Ref<Queue>,
+    image: Image,
+    blocking: bool,
+    region: Region,
     (row, slice): (usize, usize),
     host: HostPointer,
-) -> Result<Action> {
-    let slice = if image.image.is_some_and(|layout| image::has_slices(layout.kind)) { slice } else { 0 };
+    events: Events,
+) -> Result {
+    let inside = area(&queue, &image, &region)?;
+    let slice = if image::has_slices(layout(&queue, &image)?.kind) { slice } else { 0 };
     let pitches = buffer_commands::pitches(inside.extent(), row, slice).ok_or(Error::InvalidValue)?;
     let host = Area::host(host, 0, pitches, inside.extent())?;
-    direction.action(image, inside, host)
-}
-
-pub fn read(
-    queue: Ref<Queue>,
-    image: Image,
-    blocking: bool,
-    region: Region,
-    pitches: (usize, usize),
-    host: HostPointer,
-    events: Events,
-) -> Result {
-    let action = with_host(Direction::Read, &image, area(&queue, &image, &region)?, pitches, host)?;
-    events.submit(&queue, cl::CL_COMMAND_READ_IMAGE, action, blocking)
-}
-
-pub fn write(
-    queue: Ref<Queue>,
-    image: Image,
-    blocking: bool,
-    region: Region,
-    pitches: (usize, usize),
-    host: HostPointer,
-    events: Events,
-) -> Result {
-    let action = with_host(Direction::Write, &image, area(&queue, &image, &region)?, pitches, host)?;
-    events.submit(&queue, cl::CL_COMMAND_WRITE_IMAGE, action, blocking)
+    let action = memory::transfer(&image, WRITES, inside, host)?;
+    events.submit(&queue, if WRITES { cl::CL_COMMAND_WRITE_IMAGE } else { cl::CL_COMMAND_READ_IMAGE }, action, blocking)
 }
 
 pub fn copy(

@@ -57,30 +57,20 @@ pub fn check_context(queue: &Queue, object: &MemoryObject) -> Result {
     ensure(Arc::ptr_eq(&queue.context, &object.context), Error::InvalidContext)
 }
 
-/// The way of a transfer between an object and the application's memory.
-#[derive(Clone, Copy)]
-pub enum Direction {
-    Read,
-    Write,
+/// The two ways of a transfer between an object and the application's memory.
+pub const READ: bool = false;
+pub const WRITE: bool = true;
+
+fn check_host_access(object: &MemoryObject, writes: bool) -> Result {
+    let opposite = if writes { cl::CL_MEM_HOST_READ_ONLY } else { cl::CL_MEM_HOST_WRITE_ONLY };
+    ensure(!object.has(opposite | cl::CL_MEM_HOST_NO_ACCESS), Error::InvalidOperation)
 }
 
-impl Direction {
-    /// Checks that the host may use the object so.
-    pub fn check(self, object: &MemoryObject) -> Result {
-        let opposite = match self {
-            Self::Read => cl::CL_MEM_HOST_WRITE_ONLY,
-            Self::Write => cl::CL_MEM_HOST_READ_ONLY,
-        };
-        ensure(!object.has(opposite | cl::CL_MEM_HOST_NO_ACCESS), Error::InvalidOperation)
-    }
-
-    pub fn action(self, object: &MemoryObject, inside: Area, host: Area) -> Result<Action> {
-        self.check(object)?;
-        Ok(match self {
-            Self::Read => Action::Copy { from: inside, to: host },
-            Self::Write => Action::Copy { from: host, to: inside },
-        })
-    }
+/// The action that reads or writes a part of an object, if the host may.
+pub fn transfer(object: &MemoryObject, writes: bool, inside: Area, host: Area) -> Result<Action> {
+    check_host_access(object, writes)?;
+    let (from, to) = if writes { (host, inside) } else { (inside, host) };
+    Ok(Action::Copy { from, to })
 }
 
 pub fn map_access(flags: cl::cl_map_flags) -> Result<MapAccess> {
@@ -94,9 +84,8 @@ pub fn map_access(flags: cl::cl_map_flags) -> Result<MapAccess> {
 
 /// Checks that the host may map an object with these flags.
 pub fn check_map(object: &MemoryObject, flags: cl::cl_map_flags) -> Result {
-    let uses =
-        [(cl::CL_MAP_READ, Direction::Read), (cl::CL_MAP_WRITE | cl::CL_MAP_WRITE_INVALIDATE_REGION, Direction::Write)];
-    uses.into_iter().filter(|(bits, _)| flags & bits != 0).try_for_each(|(_, direction)| direction.check(object))
+    let uses = [(cl::CL_MAP_READ, READ), (cl::CL_MAP_WRITE | cl::CL_MAP_WRITE_INVALIDATE_REGION, WRITE)];
+    uses.into_iter().filter(|(bits, _)| flags & bits != 0).try_for_each(|(_, writes)| check_host_access(object, writes))
 }
 
 pub fn map(

@@ -75,13 +75,7 @@ fn area(queue: &Queue, pointer: Option<HostPointer>, size: usize) -> Result<Opti
     (size > 0).then(|| queue.context.heap.area(pointer.ok_or(Error::InvalidValue)?, size)).transpose()
 }
 
-pub fn copying(queue: &Queue, to: Option<HostPointer>, from: Option<HostPointer>, size: usize) -> Result<Action> {
-    area(queue, from, size)?
-        .zip(area(queue, to, size)?)
-        .map_or(Ok(Action::Nothing), |(from, to)| Action::copy(from, to))
-}
-
-pub fn copy(
+pub fn copy<const COMMAND_TYPE: u32>(
     queue: Ref<Queue>,
     blocking: bool,
     to: Option<HostPointer>,
@@ -89,7 +83,13 @@ pub fn copy(
     size: usize,
     events: Events,
 ) -> Result {
-    events.submit(&queue, cl::CL_COMMAND_SVM_MEMCPY, copying(&queue, to, from, size)?, blocking)
+    let areas = area(&queue, from, size)?.zip(area(&queue, to, size)?);
+    events.submit(
+        &queue,
+        COMMAND_TYPE,
+        areas.map_or(Ok(Action::Nothing), |(from, to)| Action::copy(from, to))?,
+        blocking,
+    )
 }
 
 pub fn filling(queue: &Queue, pointer: Option<HostPointer>, pattern: Vec<u8>, size: usize) -> Result<Action> {

@@ -85,17 +85,6 @@ pub fn info(context: Ref<Context>, pointer: *const c_void, name: u32, reply: Rep
     })
 }
 
-pub fn copy(
-    queue: Ref<Queue>,
-    blocking: bool,
-    to: Option<HostPointer>,
-    from: Option<HostPointer>,
-    size: usize,
-    events: Events,
-) -> Result {
-    events.submit(&queue, cl::CL_COMMAND_MEMCPY_INTEL, svm::copying(&queue, to, from, size)?, blocking)
-}
-
 pub fn fill(queue: Ref<Queue>, pointer: HostPointer, pattern: Bytes, size: usize, events: Events) -> Result {
     let pattern = check_pattern(&pattern, pointer.address(), size)?;
     events.enqueue(&queue, cl::CL_COMMAND_MEMFILL_INTEL, svm::filling(&queue, Some(pointer), pattern, size)?)
