@@ -12,7 +12,7 @@ use cruller_runtime::{Error, Result};
 
 use crate::Threads;
 use crate::loader::{Image, LoadError};
-use crate::schedule::{Shares, boxes};
+use crate::schedule::{Shares, boxes, handover};
 use crate::scratch::Scratch;
 
 /// Less work than this, in nanoseconds of one thread, is done sooner alone than it is shared out.
@@ -97,7 +97,7 @@ impl Launcher {
             done = end;
             if let Some(better) = successor().filter(|_| done < grid.count()) {
                 let next = Grid::new(LoadedKernel::of(&*better), &frame, threads);
-                let (until, from) = grid.handover(&next, done);
+                let [until, from] = handover(frame.global_size, [grid.unit_size, next.unit_size], done);
                 grid.run(done..until, &mut self.scratch)?;
                 return next.run(from..next.count(), &mut self.scratch);
             }
@@ -220,15 +220,5 @@ impl<'a> Grid<'a> {
             unit_time => (STAGE_TIME * seats as f32 / unit_time) as u64,
         };
         start.saturating_add(units.max(seats * LEAST_UNITS_PER_THREAD)).min(self.count())
-    }
-
-    /// The first place from unit `done` on at which both grids have a boundary, as the number of a unit in each.
-    fn handover(&self, next: &Self, done: u64) -> (u64, u64) {
-        let outer = self.frame.global_size.iter().rposition(|&size| size > 1).unwrap_or(0);
-        let layer = |grid: &Self| grid.units[..outer].iter().product::<u64>();
-        let (ours, theirs) = (self.unit_size[outer], next.unit_size[outer]);
-        let shared =
-            (done.div_ceil(layer(self))..self.units[outer]).find(|index| (index * ours).is_multiple_of(theirs));
-        shared.map_or((self.count(), next.count()), |index| (index * layer(self), index * ours / theirs * layer(next)))
     }
 }

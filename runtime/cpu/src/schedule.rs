@@ -91,6 +91,19 @@ pub fn boxes(grid: [u64; 3], mut run: Range<u64>) -> impl Iterator<Item = Span> 
     })
 }
 
+/// Where a launch can pass from units of one size to units of another, once `done` of the first have run.
+///
+/// That is the next boundary along the outermost dimension that both share, as the number of a unit of each size.
+pub fn handover(global_size: [u64; 3], unit_sizes: [[u64; 3]; 2], done: u64) -> [u64; 2] {
+    let outer = global_size.iter().rposition(|&size| size > 1).unwrap_or(0);
+    let layer = |unit: [u64; 3]| (0..outer).map(|d| global_size[d].div_ceil(unit[d])).product::<u64>();
+    let [old, new] = unit_sizes;
+    let mut boundaries =
+        (done.div_ceil(layer(old))..).map(|index| index * old[outer]).take_while(|&at| at < global_size[outer]);
+    let at = boundaries.find(|at| at.is_multiple_of(new[outer])).unwrap_or(global_size[outer]);
+    unit_sizes.map(|unit| at.div_ceil(unit[outer]) * layer(unit))
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -115,6 +128,23 @@ mod tests {
                 (piece.start == end && !piece.is_empty() && (piece.start - start) % grain == 0).then_some(piece.end)
             });
             prop_assert_eq!(end, Some(start + length));
+        }
+
+        #[test]
+        fn a_handover_leaves_each_item_to_one_size_of_unit(
+            global_size in [1..30_u64, 1..9, 1..4],
+            unit_sizes in [[1..7_u64, 1..5, 1..3], [1..7_u64, 1..5, 1..3]],
+            done: prop::sample::Index,
+        ) {
+            let grid = |unit: [u64; 3]| [0, 1, 2].map(|d| global_size[d].div_ceil(unit[d]));
+            let number = |unit: [u64; 3], item: [u64; 3]| (0..3).rev().fold(0, |number, d| number * grid(unit)[d] + item[d] / unit[d]);
+            let done = done.index(grid(unit_sizes[0]).iter().product::<u64>() as usize) as u64;
+            let [until, from] = handover(global_size, unit_sizes, done);
+            prop_assert!(until >= done);
+            let [width, height, depth] = global_size;
+            for item in (0..width * height * depth).map(|n| [n % width, n / width % height, n / width / height]) {
+                prop_assert_ne!(number(unit_sizes[0], item) < until, number(unit_sizes[1], item) >= from);
+            }
         }
 
         #[test]
