@@ -12,8 +12,8 @@ use crate::schedule::timing;
 /// How many times a loop is taken to repeat.
 const TRIPS: f64 = 16.0;
 
-/// The work-items of a launch of unknown size.
-const LARGE_LAUNCH: f64 = 1e6;
+/// The work-items that a launch of unknown size is taken to have: too few to fill the GPU, enough, and plenty.
+const LIKELY_SIZES: [f64; 3] = [256.0, 4096.0, 65536.0];
 
 /// The cycles of one thread.
 #[derive(Default)]
@@ -53,10 +53,17 @@ fn thread(program: &Program) -> Thread {
 /// The cycles of a launch of an allocated program, on the commonest model of its chip.
 pub fn estimate(program: &Program, facts: &Facts) -> f64 {
     let (model, thread) = (Model::typical(program.chip), thread(program));
-    let items = facts.global_size.map_or(LARGE_LAUNCH, |size| size.iter().map(|&extent| extent as f64).product());
     let group = facts.local_size.map_or(64, |size| size.iter().product());
+    let cycles = |items: f64| launch(model, &thread, program.lanes, group, items);
+    match facts.global_size {
+        Some(size) => cycles(size.iter().map(|&extent| extent as f64).product()),
+        None => LIKELY_SIZES.map(cycles).iter().product::<f64>().cbrt(),
+    }
+}
+
+fn launch(model: &Model, thread: &Thread, lanes: u32, group: u32, items: f64) -> f64 {
     let groups = (items / f64::from(group)).ceil();
-    let threads = groups * f64::from(group.div_ceil(program.lanes));
+    let threads = groups * f64::from(group.div_ceil(lanes));
     let subslices = groups.min(model.subslices.into());
     let eus = threads.min(subslices * f64::from(model.eus / model.subslices));
     let waves = (threads / (eus * f64::from(model.threads_per_eu))).max(1.0);

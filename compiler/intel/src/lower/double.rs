@@ -57,11 +57,15 @@ pub fn quotient<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
     let parts = a.code.branch(ordinary, || smallvec![a, b, a.code.constant(Type::I32, 0)], normalise);
     let (top, bottom, exponent) = (parts[0], parts[1], parts[2]);
 
-    let refine = |inverse: Term<'a>| (-bottom).fma(inverse, 1.0).fma(inverse, inverse);
+    let error = |inverse: Term<'a>| (-bottom).fma(inverse, 1.0);
+    let refine = |inverse: Term<'a>| error(inverse).fma(inverse, inverse);
     let inverse = refine(refine(estimate(Op::EstimateRecip, bottom)));
+    // Markstein's theorem needs the reciprocal correctly rounded. One more step does that, except for a mantissa of
+    // all ones, where it ends in a tie unless the error is nudged.
+    let inverse = (error(inverse) * (1.0 + f64::EPSILON)).fma(inverse, inverse);
     let remainder = |quotient: Term<'a>| (-bottom).fma(quotient, top);
-    let rough = top * inverse;
-    let quotient = remainder(rough).fma(inverse, rough);
+    let correct = |quotient: Term<'a>| remainder(quotient).fma(inverse, quotient);
+    let quotient = correct(correct(top * inverse));
 
     let rescale = || {
         // Past these exponents the result is zero or infinite anyway.

@@ -14,6 +14,7 @@ use cruller_ir::{Flags, Function, InstData, Layout, Leaf, Op, SlotData, Space, S
 use cruller_program::{Chip, Facts};
 use smallvec::smallvec;
 
+use super::atomics;
 use super::term::{Code, Term, Terms, rewrite};
 
 /// How many of a pointer's top bits tell its space.
@@ -54,13 +55,16 @@ struct Plan<'a> {
     /// The spaces other than global that a generic pointer may point into.
     generic: Vec<Space>,
     huge: bool,
+    /// The lock for 64-bit atomic operations on local memory, if there may be any.
+    lock: Option<Value>,
     /// The private slots that live in registers.
     arrays: &'a [Value],
 }
 
 /// Lowers all accesses, and replaces the pointers to slots and to local memory.
 pub fn lower(function: &mut Function, chip: Chip, facts: &Facts, arrays: &[Value]) -> Declared {
-    let [local, mut private, constant] = [Space::Local, Space::Private, Space::Constant].map(|s| function.layout(s));
+    let [mut local, mut private, constant] =
+        [Space::Local, Space::Private, Space::Constant].map(|s| function.layout(s));
     let mut constants = vec![0; constant.size as usize];
     let mut generic = Vec::new();
     for (value, leaf) in function.used_leaves() {
@@ -76,8 +80,17 @@ pub fn lower(function: &mut Function, chip: Chip, facts: &Facts, arrays: &[Value
     }
     private.size = if generic.contains(&Space::Private) { private.size.next_multiple_of(4) } else { 0 };
     let pool = function.add_slot(SlotData { space: Space::Constant, size: 0, align: 4, bytes: Vec::new() });
-    let plan = Plan { local, private, constant, pool, generic, huge: facts.huge, arrays };
+    let may_be_local =
+        |data: &InstData| matches!(function.ty(data.operands[0]), Type::Ptr(Space::Local | Space::Generic));
+    let needs_lock = generic.contains(&Space::Local)
+        && function.body.any_inst(function, &|data| atomics::is_long(function, data) && may_be_local(data));
+    let (lock, opening) = needs_lock.then(|| atomics::add_lock(function, local.size.next_multiple_of(4))).unzip();
+    local.size = if needs_lock { local.size.next_multiple_of(4) + u64::from(atomics::LOCK_SIZE) } else { local.size };
+    let plan = Plan { local, private, constant, pool, generic, huge: facts.huge, lock, arrays };
+    // From here on the flag marks the addresses that selection takes apart.
+    function.body.insts().into_iter().for_each(|inst| function[inst].flags -= Flags::SMALL);
     rewrite(function, chip, |code, data| data.op.is_access().then(|| plan.access(code, data)));
+    function.body.nodes.splice(..0, opening.into_iter().flatten());
     passes::remove_dead(function);
     passes::replace_leaves(function, |builder, value, leaf| {
         let (ty, size_type) = (builder.ty(value), builder.size_type());
@@ -119,7 +132,10 @@ impl Plan<'_> {
 
     fn access<'a>(&self, code: &'a Code<'a>, data: &InstData) -> Terms<'a> {
         let pointer = code.term(data.operands[0]);
+        let is_long = atomics::is_long(&code.builder(), data);
         match (self.rooted(pointer), pointer.ty().space()) {
+            // Only messages with 64-bit addresses have these.
+            (_, Some(Space::Global)) if is_long => self.at(code, data, Place::Anywhere(pointer)),
             (Some(place), _) => self.at(code, data, place),
             (None, Some(Space::Generic)) => self.dispatch(data, pointer, &self.generic),
             (None, space) => self.at(code, data, by_value(pointer, space.unwrap_or(Space::Global))),
@@ -189,6 +205,13 @@ impl Plan<'_> {
     fn at<'a>(&self, code: &'a Code<'a>, data: &InstData, place: Place<'a>) -> Terms<'a> {
         let (elements, is_private) = (code.terms(data.elements()), matches!(place, Place::Private(..)));
         let ty = elements[0].ty();
+        if data.op.is_atomic() && ty == Type::I64 && !matches!(place, Place::Anywhere(_)) {
+            let steps =
+                || atomics::in_two_steps(data, &code.terms(&data.operands), |step| self.at(code, step, place).pop());
+            return smallvec![
+                self.lock.filter(|_| !is_private).map_or_else(steps, |lock| atomics::locked(code.term(lock), steps))
+            ];
+        }
         if data.op.is_atomic() || elements[0].width() == 32 && data.align >= 4 && !is_private {
             let mut operands = code.terms(&data.operands);
             operands[0] = self.address(place, 0, data.align);

@@ -14,7 +14,7 @@ impl Selector<'_> {
     pub(super) fn array_access(&mut self, data: &InstData, slot: Slot, address: Address) {
         let lanes = self.lanes();
         let bytes = self.function.slots[slot].size.next_multiple_of(4) * lanes;
-        let array = self.common(Common::Array(slot), Channels::SCALAR, |this| {
+        let array = self.common(Common::Array(slot), Channels::unmasked(bytes / 4), |this| {
             let array = this.out.program.add_reg(bytes, Type::UD);
             this.out.program.regs[array.reg().expect("it is new")].is_array = true;
             this.push(Action::Declare, array, &[]);

@@ -30,8 +30,13 @@ impl Selector<'_> {
     pub(super) fn name_images(&mut self) {
         let function = self.function;
         for data in function.body.insts().into_iter().map(|inst| &function[inst]) {
-            if matches!(data.op, Op::ImageSample | Op::ImageLoad | Op::ImageStore) || property(data.op).is_some() {
+            let has_pixels = matches!(data.op, Op::ImageSample | Op::ImageLoad | Op::ImageStore);
+            if has_pixels || property(data.op).is_some() {
                 let index = self.image_index(data.operands[0]);
+                // A fence must know of the images that are used after it too.
+                if has_pixels {
+                    self.bind(Surface::Image(index));
+                }
                 self.define(data.operands[0], Operand::immediate(index));
             }
         }

@@ -20,6 +20,9 @@ const MAX_SURFACES: usize = 240;
 /// The dwords that one untyped message moves for each lane.
 const MAX_CHANNELS: usize = 4;
 
+/// The lanes that a message with 64-bit addresses has on every chip.
+const A64_LANES: u32 = 8;
+
 /// The dword of a block message's header that holds the offset.
 const BLOCK_OFFSET_DWORD: u32 = 2;
 
@@ -101,7 +104,7 @@ impl Selector<'_> {
 
     /// Selects a load, a store or an atomic operation.
     pub(super) fn access(&mut self, data: &InstData) {
-        if self.function.bits(data.elements()[0]) > 32 {
+        if self.function.bits(data.elements()[0]) > 32 && !self.chip.is_gen8_or_later() {
             self.define(data.results[0], Operand::ZERO);
             return self.refuse(Error::Unsupported("64-bit atomic operations"));
         }
@@ -142,7 +145,7 @@ impl Selector<'_> {
             (true, true) => target.areas,
             (true, false) => Areas::NONE,
         };
-        let limit = if matches!(target.addressing, Addressing::A64(_)) { 8 } else { HALF };
+        let limit = if matches!(target.addressing, Addressing::A64(_)) { A64_LANES } else { HALF };
         self.in_pieces(limit, results, |this, skip| {
             let [low, high] = address.map(|half| half.skip(skip));
             let address: &[Item] = match target.addressing {
@@ -227,6 +230,24 @@ impl Selector<'_> {
         })
     }
 
+    fn long_atomic(&mut self, data: &InstData, target: Target, operands: &[Value], request: Request) {
+        let (address, old) = (self.address(target), [0; 2].map(|_| self.temporary(Type::UD)));
+        let operands: Vec<Parts> = operands.iter().map(|&value| self.parts(value)).collect();
+        let response = request.lengths().map_or(0, |lengths| lengths.response.into());
+        for (skip, piece) in self.channels.pieces(A64_LANES) {
+            let pairs = |parts: &Parts| Item::Pairs(parts.map(|part| part.skip(skip)));
+            let (address, data): (_, Items) = (&[pairs(&address)], operands.iter().map(pairs).collect());
+            self.within(piece, |this| {
+                let (reads, writes) = (target.areas, target.areas);
+                let both = this.send(Message { request, address, data: &data, response, reads, writes });
+                for (half, offset) in old.into_iter().zip([0, 4]).filter(|_| response > 0) {
+                    this.mov(half.skip(skip), both.at(offset).with_stride(2));
+                }
+            });
+        }
+        self.define_parts(data.results[0], old);
+    }
+
     fn atomic(&mut self, data: &InstData, target: Target) {
         let op = match (data.op, self.function.as_signed(data.operands[1])) {
             (Op::AtomicAdd, Some(1)) | (Op::AtomicSub, Some(-1)) => AtomicOp::Increment,
@@ -244,8 +265,12 @@ impl Selector<'_> {
             _ => AtomicOp::CompareExchange,
         };
         let (returns, addressing) = (self.uses[data.results[0]] > 0, target.addressing);
-        let request = |lanes| Request::Atomic { op, addressing, lanes, wide: false, returns };
+        let wide = self.is_pair(data.results[0]);
+        let request = |lanes| Request::Atomic { op, addressing, lanes, wide, returns };
         let operands = &data.operands[1..=op.operand_count().into()];
+        if wide {
+            return self.long_atomic(data, target, operands, request(A64_LANES as u8));
+        }
         if let Some(&old) = self.scatter(data, target, operands, returns.into(), request).first() {
             self.define(data.results[0], old);
         }

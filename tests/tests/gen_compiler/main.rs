@@ -1,0 +1,150 @@
+//! The Gen compiler's code, run on simulated chips.
+
+mod listings;
+
+use cruller_tests::opencl3::kernel::Kernel;
+use cruller_tests::{Argument, Session, Setup, Value, enqueue, read_on, set_arguments};
+
+const CHIPS: [&str; 10] = ["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "kbl", "glk", "cfl"];
+
+/// One chip for each set of rules that the compiler tells apart.
+const KINDS: [&str; 6] = ["ivb", "hsw", "bdw", "chv", "skl", "bxt"];
+
+/// What a kernel writes to its first argument, of 1024 words, on the simulated chip and on the CPU.
+fn on_both(
+    cl: &Session,
+    kernel: &Kernel,
+    inputs: &[&dyn Argument],
+    global: &[usize],
+    local: &[usize],
+) -> [Vec<u32>; 2] {
+    [0, 1].map(|device| {
+        let (queue, output) = (cl.new_queue(device, 0), cl.buffer(&[0u32; 1024]));
+        set_arguments(kernel, &[&[&output as &dyn Argument], inputs].concat());
+        enqueue(&queue, kernel, global, local, &[]).unwrap();
+        read_on(&queue, &output)
+    })
+}
+
+/// Runs each kernel of `language.cl` on the simulated chip and on the CPU.
+fn agrees_with_the_cpu(cl: &Session) {
+    let has_long_atomics = cl.devices[0].extensions().unwrap().contains("cl_khr_int64_extended_atomics");
+    let options = format!("-cl-std=CL3.0 -w {}", if has_long_atomics { "-DLONG_ATOMICS" } else { "" });
+    let program = cl.build(include_str!("language.cl"), &options).unwrap_or_else(|(_, log)| panic!("{log}"));
+    let mut random = fastrand::Rng::with_seed(1);
+    let input = cl.buffer(&std::iter::repeat_with(|| random.u32(..)).take(4096).collect::<Vec<_>>());
+    for name in program.get_kernel_names().unwrap().split(';') {
+        let kernel = Kernel::create(&program, name).unwrap();
+        let [found, expected] = on_both(cl, &kernel, &[&input], &[128], &[64]);
+        for (item, (found, expected)) in found.chunks(8).zip(expected.chunks(8)).enumerate() {
+            assert_eq!(found, expected, "work-item {item} of {name}");
+        }
+    }
+}
+
+fn beside_the_cpu(chip: &str) -> Setup {
+    Setup::simulated(chip).with("CRULLER_DEVICES", "gen,cpu").with("CRULLER_GEN_VERIFY", "1")
+}
+
+#[test]
+fn the_language_works_at_each_width() {
+    for (chip, lanes) in
+        KINDS.into_iter().zip(["8", "16", "32"].into_iter().cycle()).chain([("ivb", "32"), ("skl", "8")])
+    {
+        beside_the_cpu(chip).with("CRULLER_GEN_SIMD", lanes).run(agrees_with_the_cpu);
+    }
+}
+
+#[test]
+fn the_language_works_with_spills() {
+    for chip in ["hsw", "skl"] {
+        beside_the_cpu(chip).with("CRULLER_GEN_REGISTERS", "0").run(agrees_with_the_cpu);
+    }
+}
+
+#[test]
+fn the_first_benchmarks_agree_with_the_cpu() {
+    const SIDE: usize = 32;
+    beside_the_cpu("skl").run(|cl| {
+        // Small whole numbers, whose sums are exact with or without `fma`.
+        let input = cl.buffer(&(0..SIDE * SIDE).map(|index| (index * 7 % 23) as f32).collect::<Vec<_>>());
+        let (side, factor, count, limit) = (Value(SIDE as i32), Value(2.5f32), Value(1000), Value(4));
+        let cases = [
+            (
+                include_str!("../../../benches/kernels/saxpy.cl"),
+                &[&input as &dyn Argument, &input, &factor, &count][..],
+                &[SIDE * SIDE][..],
+                &[][..],
+            ),
+            (include_str!("../../../benches/kernels/sgemm_tiled.cl"), &[&input, &input, &side], &[SIDE; 2], &[16; 2]),
+            (include_str!("../../../benches/kernels/mandelbrot.cl"), &[&side, &limit], &[SIDE; 2], &[]),
+        ];
+        for (source, inputs, global, local) in cases {
+            let [found, expected] = on_both(cl, &cl.kernel(source), inputs, global, local);
+            assert!(found == expected && expected.iter().any(|&word| word != 0), "{source}");
+        }
+    });
+}
+
+#[test]
+fn sub_groups_exchange_values_in_divergent_code() {
+    let source = "#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+        kernel void k(global uint4 *out) {
+            uint id = get_global_id(0), size = get_sub_group_size();
+            out[id].x = sub_group_shuffle(id, (id * 5 + 3) % size);
+            out[id].y = sub_group_reduce_add(id);
+            if (id % 3 == 1) out[id].zw = (uint2)(sub_group_ballot(id & 1).x, sub_group_broadcast_first(id));
+        }";
+    for chip in KINDS {
+        Setup::simulated(chip).run(|cl| {
+            let output = cl.buffer(&[[0u32; 4]; 32]);
+            cl.launch(&cl.kernel_with(source, "-cl-std=CL3.0"), &[&output], &[32], &[32]);
+            for (found, id) in cl.read(&output).into_iter().zip(0u32..) {
+                let peers = || id / 16 * 16..id / 16 * 16 + 16;
+                let active = || peers().filter(|peer| peer % 3 == 1 && id % 3 == 1);
+                let ballot = active().map(|peer| (peer & 1) << (peer % 16)).sum();
+                let first = active().next().unwrap_or(0);
+                assert_eq!(found, [peers().start + (id * 5 + 3) % 16, peers().sum(), ballot, first], "work-item {id}");
+            }
+        });
+    }
+}
+
+/// RC5-32/12 with a key of 9 bytes, as Rivest defines it.
+fn rc5(mut key: [u32; 3], plain: [u32; 2]) -> [u32; 2] {
+    let mut table: [u32; 26] =
+        std::array::from_fn(|i| 0xb7e1_5163u32.wrapping_add(0x9e37_79b9u32.wrapping_mul(i as u32)));
+    let (mut a, mut b) = (0u32, 0u32);
+    for i in 0..78 {
+        a = table[i % 26].wrapping_add(a).wrapping_add(b).rotate_left(3);
+        b = key[i % 3].wrapping_add(a).wrapping_add(b).rotate_left(a.wrapping_add(b));
+        (table[i % 26], key[i % 3]) = (a, b);
+    }
+    let start = [plain[0].wrapping_add(table[0]), plain[1].wrapping_add(table[1])];
+    table[2..].chunks(2).fold(start, |[a, b], round| {
+        let a = (a ^ b).rotate_left(b).wrapping_add(round[0]);
+        [a, (b ^ a).rotate_left(a).wrapping_add(round[1])]
+    })
+}
+
+#[test]
+fn a_key_search_finds_the_planted_key_on_every_chip() {
+    // The swapped words have their sign bits set.
+    let (planted, middle, high, plain) = (0x1e7u32, 0x8c03_53c0u32, 0xc9u32, [0x1234_5678, 0x9abc_def0]);
+    let cipher = rc5([planted.swap_bytes(), middle.swap_bytes(), high], plain);
+    for chip in CHIPS {
+        Setup::simulated(chip).run(|cl| {
+            let (kernel, output) =
+                (cl.kernel(include_str!("../../../benches/kernels/rc5.cl")), cl.buffer(&[[0u32; 2]; 512]));
+            cl.launch(
+                &kernel,
+                &[&output, &Value(high), &Value(middle), &Value(plain[0]), &Value(plain[1])],
+                &[512],
+                &[],
+            );
+            let found: Vec<u32> =
+                (0..).zip(cl.read(&output)).filter(|&(_, text)| text == cipher).map(|(key, _)| key).collect();
+            assert_eq!(found, [planted]);
+        });
+    }
+}
