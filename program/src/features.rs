@@ -115,7 +115,9 @@ impl Target {
         match needs {
             Needs::Nothing => true,
             Needs::ImageBytes => matches!(self, Self::Cpu(_)),
-            Needs::Half | Needs::LongAtomics => !matches!(self, Self::Gen(chip) if chip.generation() < crate::Generation::Gen8),
+            Needs::Half | Needs::LongAtomics => {
+                !matches!(self, Self::Gen(chip) if chip.generation() < crate::Generation::Gen8)
+            }
         }
     }
 }

@@ -22,7 +22,7 @@ use std::fmt;
 
 use cruller_intel_isa::Listing;
 use cruller_intel_isa::message::{Addressing, Surface};
-use cruller_ir::{Function, Space};
+use cruller_ir::{Function, Op, Space};
 use cruller_program::{Chip, Effort, Facts, intel};
 pub use listing::Sources;
 pub use overrides::Overrides;
@@ -97,6 +97,9 @@ pub fn compile(mut function: Function, settings: Settings, show: &mut dyn FnMut(
     }
     if !matches!(settings.sub_group_size, None | Some(8 | 16 | 32)) {
         return Err(Error::Unsupported("sub-groups but of 8, 16 or 32 work-items"));
+    }
+    if function.body.any_inst(&function, &|data| data.op == Op::Assembly) {
+        return Err(Error::Unsupported("inline assembly"));
     }
     let visible = width::sees_sub_groups(&function).then_some(SUB_GROUP_SIZE);
     let fixed = settings.sub_group_size.or(visible).or(settings.overrides.lanes);

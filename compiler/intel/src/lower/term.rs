@@ -3,7 +3,7 @@
 use std::cell::{RefCell, RefMut};
 use std::ops;
 
-use cruller_ir::{Block, Builder, Class, Flags, Function, If, InstData, Loop, Node, Op, Type, Value, eval, passes};
+use cruller_ir::{Block, Builder, Class, Flags, Function, InstData, Op, Type, Value, eval, passes};
 use cruller_program::Chip;
 use smallvec::SmallVec;
 
@@ -89,11 +89,7 @@ impl<'a> Code<'a> {
         otherwise: impl FnOnce() -> Terms<'a>,
     ) -> Terms<'a> {
         let arms = [self.block(then), self.block(otherwise)];
-        let results = self.merges(&arms[0].yields);
-        let position = self.builder().position;
-        let node = If { condition: condition.value, arms, results: results.clone(), position };
-        self.builder().nodes.push(Node::If(Box::new(node)));
-        self.terms(&results)
+        self.terms(&self.builder().branch(condition.value, arms))
     }
 
     /// A loop whose `step` gives the next state and whether to go on. Its results are the last state.
@@ -103,29 +99,21 @@ impl<'a> Code<'a> {
         step: impl FnOnce([Term<'a>; N]) -> ([Term<'a>; N], Term<'a>),
     ) -> [Term<'a>; N] {
         let initial = values(&initial).to_vec();
-        let (parameters, results) = (self.merges(&initial), self.merges(&initial));
+        let parameters = self.builder().merges_like(&initial);
         let state = |values: &[Value]| std::array::from_fn(|index| self.term(values[index]));
         let mut body = self.block(|| {
             let (next, repeat) = step(state(&parameters));
             next.into_iter().chain([repeat]).collect()
         });
         let repeat = body.yields.pop().expect("the condition comes last");
-        let (last, exits, position) = (state(&results), body.yields.clone(), self.builder().position);
-        let node = Loop { parameters, initial, body, repeat, exits, results, position };
-        self.builder().nodes.push(Node::Loop(Box::new(node)));
-        last
+        let exits = body.yields.clone();
+        state(&self.builder().repetition(parameters, initial, body, repeat, exits))
     }
 
     fn block(&'a self, build: impl FnOnce() -> Terms<'a>) -> Block {
         let outer = std::mem::take(&mut self.builder().nodes);
         let yields = values(&build()).to_vec();
         Block { nodes: std::mem::replace(&mut self.builder().nodes, outer), yields }
-    }
-
-    fn merges(&self, like: &[Value]) -> Vec<Value> {
-        let mut builder = self.builder();
-        let types: Vec<Type> = like.iter().map(|&value| builder.ty(value)).collect();
-        types.into_iter().map(|ty| builder.merge(ty)).collect()
     }
 }
 

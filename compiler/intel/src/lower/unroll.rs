@@ -4,8 +4,9 @@
 //! that many are sure to be left, so no iteration needs a test of its own, and few remain for the last.
 
 use cruller_ir::shapes::{Scope, Shapes, Tile};
-use cruller_ir::{Block, Builder, Effect, Function, If, Loop, Node, Op, Value, passes};
+use cruller_ir::{Block, Builder, Effect, Function, Loop, Node, Op, SecondaryMap, Value, passes};
 use cruller_program::Facts;
+use rustc_hash::FxHashMap;
 
 /// The most instructions of an unrolled body.
 const BUDGET: usize = 320;
@@ -49,7 +50,7 @@ struct Unroller {
     shapes: Shapes,
     room: usize,
     /// What stands for the results of the loops that are gone.
-    names: cruller_ir::SecondaryMap<Value, Option<Value>>,
+    names: SecondaryMap<Value, Option<Value>>,
 }
 
 impl Unroller {
@@ -163,11 +164,10 @@ fn stage(
     condition: Value,
     state: Vec<Value>,
 ) -> Vec<Value> {
-    let (position, carried) = (node.position, 1..=node.parameters.len());
+    let carried = 1..=node.parameters.len();
     let initial = state[carried.clone()].to_vec();
-    let parameters = if stage.repeats { merges(builder, &initial) } else { initial.clone() };
-    let mut inner = Builder::new(builder);
-    inner.position = position;
+    let parameters = if stage.repeats { builder.merges_like(&initial) } else { initial.clone() };
+    let mut inner = builder.nested();
     let mut ends = iteration(&mut inner, node, &parameters);
     for _ in 1..stage.times {
         ends = iteration(&mut inner, node, &ends[carried.clone()]);
@@ -175,30 +175,17 @@ fn stage(
     let repeat = stage.limit.map_or(ends[0], |limit| inner.pure(count.test, &[ends[1 + count.counter], limit]));
     let mut arm = Block { nodes: inner.nodes, yields: ends };
     if stage.repeats {
-        let (results, exits) = (merges(builder, &arm.yields), arm.yields);
-        let body = Block { nodes: arm.nodes, yields: exits[carried].to_vec() };
-        let repetition = Loop { parameters, initial, body, repeat, exits, results: results.clone(), position };
-        arm = Block { nodes: vec![Node::Loop(Box::new(repetition))], yields: results };
+        let body = Block { nodes: arm.nodes, yields: arm.yields[carried].to_vec() };
+        arm = builder.block(|inner| inner.repetition(parameters, initial, body, repeat, arm.yields));
     }
-    let (results, arms) = (merges(builder, &state), [arm, Block { nodes: Vec::new(), yields: state }]);
-    builder.nodes.push(Node::If(Box::new(If { condition, arms, results: results.clone(), position })));
-    results
-}
-
-fn merges(function: &mut Function, like: &[Value]) -> Vec<Value> {
-    like.iter().map(|&value| function.merge(function.ty(value))).collect()
+    builder.branch(condition, [arm, Block { nodes: Vec::new(), yields: state }])
 }
 
 /// Appends a copy of the body with these values for its parameters, and gives the state after it.
 fn iteration(builder: &mut Builder, node: &Loop, arguments: &[Value]) -> Vec<Value> {
-    let mut names: rustc_hash::FxHashMap<Value, Value> =
-        node.parameters.iter().copied().zip(arguments.iter().copied()).collect();
+    let mut names: FxHashMap<Value, Value> = node.parameters.iter().copied().zip(arguments.iter().copied()).collect();
     for inst in node.body.insts() {
-        let mut data = builder[inst].clone();
-        data.operands.iter_mut().for_each(|value| *value = *names.get(value).unwrap_or(value));
-        let types: Vec<_> = data.results.iter().map(|&value| builder.ty(value)).collect();
-        let copy = builder.add_inst(data, &types);
-        builder.nodes.push(Node::Inst(copy));
+        let copy = builder.duplicate(inst, |value| *names.get(&value).unwrap_or(&value));
         names.extend(builder[inst].results.iter().copied().zip(builder[copy].results.iter().copied()));
     }
     let ends = [&node.repeat].into_iter().chain(&node.body.yields).chain(&node.exits);
