@@ -123,7 +123,9 @@ impl Selector<'_> {
         let dword = function.operands_of(inner, Op::Trunc).map_or(inner, |[dword]| dword);
         let shifted = function.operands_of(dword, Op::Lshr).or(function.operands_of(dword, Op::Ashr));
         Some(match shifted.map(|[whole, shift]| (whole, function.bits(whole), function.as_constant(shift))) {
-            Some((whole, 32, Some(shift @ 0..32))) if shift as u32 % (8 * bytes) == 0 => (whole, shift as u32 / 8, ty),
+            Some((whole, 32, Some(shift @ 0..32))) if (shift as u32).is_multiple_of(8 * bytes) => {
+                (whole, shift as u32 / 8, ty)
+            }
             _ => (inner, 0, ty),
         })
     }
