@@ -83,6 +83,7 @@ fn each_branch_is_listed_under_its_line_and_debugging_changes_no_code() {
             branches.extend(line.split_whitespace().find(is_branch).map(|word| (word, number)));
         }
     }
+    // Clang gives the branch of a `do` loop the place of the end of its body.
     branches.sort_unstable();
-    assert_eq!(branches, [("else", 3), ("endif", 3), ("if", 3), ("jmpi", 9), ("while", 5)], "{text}");
+    assert_eq!(branches, [("else", 3), ("endif", 3), ("if", 3), ("jmpi", 9), ("while", 4)], "{text}");
 }
