@@ -7,14 +7,30 @@ the corrections. The coefficients are rounded one at a time, and the rest are fi
 """
 
 import subprocess
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
 
-import mpmath as mp
+import mpmath as mp  # type: ignore  # It has no type hints, and only this script needs it.
 import numpy as np
-from mpmath import asin, atan, cos, cosh, erf, erfc, exp, expm1, gamma, log, mpf, pi, sin, sinh, sqrt
+from mpmath import (
+    asin,
+    atan,
+    cos,
+    cosh,
+    erf,
+    erfc,
+    exp,
+    expm1,
+    gamma,
+    log,
+    mpf,
+    pi,
+    sin,
+    sinh,
+    sqrt,
+)
 
 mp.mp.prec = 200
 GRID = 400

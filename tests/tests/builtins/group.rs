@@ -92,6 +92,7 @@ fn sub_groups_reduce_scan_and_shuffle() {
             ("intel_sub_group_shuffle_down(x, -x, get_max_sub_group_size())", |v| Some(-v.values[v.own])),
             ("intel_sub_group_block_read_ul((global ulong *)in + i - get_sub_group_local_id())", |v| v.lane(v.own)),
             ("sub_group_ballot(x < 0).x", |v| Some(v.all().map(|lane| i64::from(v.values[lane] < 0) << lane).sum())),
+            ("sub_group_ballot_bit_count(~(uint4)0) - get_max_sub_group_size()", |_| Some(0)),
             ("sub_group_all(x > -(1L << 42))", |v| Some(v.values.iter().all(|&x| x > -(1 << 42)).into())),
         ];
         assert_collective(cl, "get_max_sub_group_size()", claims);

@@ -13,7 +13,7 @@ COLLECTIVE int work_group_all(int predicate) { return work_group_reduce_min(pred
 
 HELPER uint4 ballot_of(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
 HELPER uint own_lane(void) { return 1u << __cruller_lane(); }
-HELPER uint every_lane(void) { return UINT_MAX >> (32 - get_sub_group_size()); }
+HELPER uint every_lane(void) { return UINT_MAX >> (32 - __cruller_sub_group_size()); }
 
 COLLECTIVE uint4 sub_group_ballot(int predicate) { return ballot_of(__cruller_ballot(predicate)); }
 
