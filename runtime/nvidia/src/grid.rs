@@ -73,7 +73,11 @@ mod tests {
 
     fn grids(global_size: [u64; 3], local_size: [u32; 3], fused: [u32; 3]) -> Vec<Grid> {
         let (range, mut grids) = (NdRange { dimensions: 3, offset: [0; 3], global_size, local_size }, Vec::new());
-        for_each_grid(&range, fused, |grid| Ok::<_, ()>(grids.push(grid))).unwrap();
+        for_each_grid(&range, fused, |grid| {
+            grids.push(grid);
+            Ok::<_, ()>(())
+        })
+        .unwrap();
         grids
     }
 

@@ -1,4 +1,4 @@
-//! Large copies between pageable memory and the GPU.
+//! Copies between pageable memory and the GPU.
 //!
 //! The GPU reaches only pinned memory, and one thread cannot fill that as fast as the bus empties it. So several
 //! threads share a copy, each with two pinned buffers: it works on one while the GPU works on the other.
@@ -21,6 +21,9 @@ const SHARE: usize = 4 * CHUNK;
 
 /// Smaller copies would have one thread, and that is what CUDA does itself.
 pub const MIN_SIZE: usize = 2 * SHARE;
+
+/// Up to this size a read is all latency, which is less for pinned memory.
+pub const MAX_SMALL_READ: usize = 64 << 10;
 
 /// These are enough to fill PCIe 5.
 const MAX_THREADS: usize = 8;
@@ -65,10 +68,35 @@ impl Staging {
         })
     }
 
+    /// Carries out a submitted read of at most [`MAX_SMALL_READ`] bytes, in the order of its stream.
+    pub fn read(
+        &self,
+        host: *mut c_void,
+        device: CUdeviceptr,
+        size: usize,
+        stream: &Stream,
+        current: &Current,
+    ) -> Result {
+        let buffers = self.take(current)?;
+        let bytes = buffers[0].bytes.raw();
+        // SAFETY: the buffer is idle and large enough, and is read only once the stream is idle again.
+        unsafe {
+            cu!(cuMemcpyDtoHAsync_v2(bytes, device, size, stream.raw()))?;
+            stream.wait(current)?;
+            ptr::copy_nonoverlapping(bytes.cast::<u8>(), host.cast(), size);
+        }
+        self.spare.lock().push(buffers);
+        Ok(())
+    }
+
+    fn take(&self, current: &Current) -> Result<[Buffer; 2]> {
+        let spare = self.spare.lock().pop();
+        spare.map_or_else(|| Ok([Buffer::new(current)?, Buffer::new(current)?]), Ok)
+    }
+
     fn take_part(&self, job: &Job, context: Context) -> Result {
         let current = context.enter()?;
-        let spare = self.spare.lock().pop();
-        let buffers = spare.map_or_else(|| Ok::<_, Error>([Buffer::new(&current)?, Buffer::new(&current)?]), Ok)?;
+        let buffers = self.take(&current)?;
         let mut in_flight = [None; 2];
         for turn in (0..2).cycle() {
             if let Some(offset) = in_flight[turn] {

@@ -20,6 +20,11 @@ pub fn start(transfer: &Transfer, stream: &Stream, staging: &Staging, current: &
         Source::Place(from) => Some(Side::of(from)),
         Source::Pattern(_) => None,
     };
+    let size = transfer.size();
+    let row = from.filter(|from| from.is_tight(extent) && to.is_tight(extent));
+    if let Some(from) = row.filter(|from| to.is_host && !from.is_host && size <= staging::MAX_SMALL_READ) {
+        return staging.read(to.pointer(), from.address, size, stream, current);
+    }
     // CUDA would spin until the stream got to a copy of pageable memory.
     if to.is_host || from.is_some_and(|from| from.is_host) {
         stream.wait(current)?;
@@ -27,13 +32,13 @@ pub fn start(transfer: &Transfer, stream: &Stream, staging: &Staging, current: &
     match (transfer.from, from) {
         _ if to.is_host && from.is_none_or(|from| from.is_host) => {
             // SAFETY: the transfer was submitted, and the stream is idle.
-            unsafe { transfer.run_on_host(0..transfer.size()) };
+            unsafe { transfer.run_on_host(0..size) };
             Ok(())
         }
         (Source::Pattern(pattern), _) => fill(to, pattern, extent, stream),
         (Source::Place(from), _) => {
-            let (from, size) = (Side::of(&from), transfer.size());
-            let is_staged = size >= staging::MIN_SIZE && from.is_tight(extent) && to.is_tight(extent);
+            let from = Side::of(&from);
+            let is_staged = size >= staging::MIN_SIZE && row.is_some();
             match (from.is_host, to.is_host) {
                 (true, _) if is_staged => staging.copy(Direction::ToDevice, from.address, to.address, size, current),
                 (_, true) if is_staged => staging.copy(Direction::ToHost, to.address, from.address, size, current),
