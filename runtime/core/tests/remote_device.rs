@@ -102,6 +102,7 @@ fn describe() -> DeviceInfo {
         sub_group_sizes: vec![1],
         svm: Svm::None,
         images: None,
+        nvidia: None,
     }
 }
 
