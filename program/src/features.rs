@@ -20,6 +20,7 @@ enum Needs {
     ImageBytes,
 }
 
+/// `cl_khr_subgroups` is missing on purpose: it promises that sub-groups make progress independently of one another.
 const EXTENSIONS: &[(&str, Needs)] = &[
     ("cl_khr_byte_addressable_store", Needs::Nothing),
     ("cl_khr_global_int32_base_atomics", Needs::Nothing),
@@ -32,7 +33,6 @@ const EXTENSIONS: &[(&str, Needs)] = &[
     ("cl_khr_fp16", Needs::Half),
     ("cl_khr_3d_image_writes", Needs::Nothing),
     ("cl_khr_depth_images", Needs::Nothing),
-    ("cl_khr_subgroups", Needs::Nothing),
     ("cl_khr_subgroup_ballot", Needs::Nothing),
     ("cl_khr_subgroup_clustered_reduce", Needs::Nothing),
     ("cl_khr_subgroup_extended_types", Needs::Nothing),

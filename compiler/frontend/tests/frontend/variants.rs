@@ -169,3 +169,18 @@ fn a_choice_of_loads_stays_one() {
         );
     }
 }
+
+#[test]
+fn known_formats_and_samplers_prune_the_software_sampler() {
+    let text = "kernel void k(global float4 *out, image2d_t image, sampler_t sampler) {
+        *out = read_imagef(image, sampler, out->xy);
+    }";
+    let (rgba, float, nearest_to_edge) = (0x10b5, 0x10de, 0x12);
+    let facts = with_arguments([
+        (1, ArgumentFact::Image { order: rgba, data_type: float }),
+        (2, ArgumentFact::Sampler(nearest_to_edge)),
+    ]);
+    let [generic, known] = [Facts::default(), facts].map(|facts| lower_text(text, "", &facts, Effort::Quick));
+    assert!(!instructions(&generic, Op::ImageOrder).is_empty() && instructions(&known, Op::ImageOrder).is_empty());
+    assert!(4 * nodes(&known.function.body).len() < nodes(&generic.function.body).len());
+}

@@ -33,3 +33,16 @@ TEST(collectives) {
     CHECK(work_group_scan_exclusive_add(id) == id * (id - 1) / 2);
     CHECK(sub_group_broadcast(id * 2, 3) == 6);
 }
+
+TEST(copies_and_atomics) {
+    local int shared[8];
+    global atomic_int *cells = SCRATCH;
+    int id = get_local_id(0) + zero;
+    atomic_store(&cells[id], id);
+    atomic_fetch_add(&cells[id], 10);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    event_t copied = async_work_group_copy(shared, (global int *)cells, 8, 0);
+    wait_group_events(1, &copied);
+    CHECK(shared[7 - id] == 17 - id);
+    CHECK(sub_group_shuffle(id, 7 - id) == 7 - id);
+}
