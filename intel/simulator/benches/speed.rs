@@ -3,8 +3,7 @@
 #[path = "../tests/simulator/rig.rs"]
 mod rig;
 
-use std::time::Instant;
-
+use cpu_time::ThreadTime;
 use cruller_program::Chip;
 use rig::Rig;
 
@@ -52,10 +51,9 @@ fn main() {
         ("loads", LOAD.repeat(8)),
         ("all, with divergence", [FLOATS, INTEGERS, DIVERGENCE, LOAD].concat()),
     ] {
-        // Short runs, so that the best of them has the core to itself even on a busy machine.
-        let rates = (0..100).map(|_| {
-            let start = Instant::now();
-            let statistics = Rig { groups: 2, ..Rig::new(Chip::Skl) }.run(&repeated(&body)).unwrap();
+        let rates = (0..10).map(|_| {
+            let start = ThreadTime::now();
+            let statistics = Rig { groups: 8, ..Rig::new(Chip::Skl) }.run(&repeated(&body)).unwrap();
             statistics.instructions as f64 / start.elapsed().as_secs_f64()
         });
         println!("{name:<22}{:>6.1} million instructions a second", rates.fold(0.0, f64::max) / 1e6);

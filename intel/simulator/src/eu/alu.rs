@@ -5,7 +5,7 @@ use cruller_program::Generation;
 
 use super::enable::Enable;
 use super::operand::{Access, Lanes, Operand, Pass, WIDTH, has, lanes, mask_of};
-use super::{Mode, Registers, float, integer};
+use super::{Mode, Registers, float, integer, single};
 use crate::Cause;
 use crate::fault::require;
 
@@ -18,6 +18,8 @@ enum Domain {
     WideInteger,
     /// `f64`.
     Float,
+    /// `f32`, where that gives the same.
+    Single,
 }
 
 /// Up to 16 channels of an instruction, ready to run.
@@ -91,7 +93,7 @@ impl Alu {
             sources.iter_mut().chain([&mut self.destination]).for_each(|operand| operand.ty = bits);
         } else if floats > 0 {
             require!(floats == sources.len(), "the sources mix integers and floats");
-            self.domain = Domain::Float;
+            self.domain = if single::suits(self) { Domain::Single } else { Domain::Float };
         } else if self.execution_type.size() == 8 || self.opcode == Opcode::Mul {
             let compares = self.condition.is_some() && sources.iter().any(|source| source.ty == Type::UQ);
             if self.saturate || compares || ty.is_float() || self.condition == Some(Condition::Overflow) {
@@ -121,6 +123,7 @@ impl Alu {
         match self.domain {
             Domain::Integer => integer::execute(self, registers, running),
             Domain::WideInteger => integer::execute_wide(self, registers, running),
+            Domain::Single => single::execute(self, registers, running),
             Domain::Float => float::execute(self, registers, running),
         }
         .is_some()

@@ -207,8 +207,9 @@ impl Operand {
         }
     }
 
+    /// Writes some channels of a destination that is neither null nor an accumulator.
     #[inline(always)]
-    fn store_elements<E: Pod + Default>(&self, registers: &mut Registers, mask: u32, values: Lanes<E>) {
+    pub fn store_elements<E: Pod + Default>(&self, registers: &mut Registers, mask: u32, values: Lanes<E>) {
         match &self.access {
             Access::Packed(offset) if mask == 0xffff => registers.write((*offset).into(), values),
             Access::Packed(offset) => {

@@ -38,16 +38,23 @@ pub struct Footprint {
     /// The lanes of an atomic operation, which go one at a time.
     pub atomics: u64,
     pub texels: u64,
-    lines: SmallVec<[u64; 32]>,
+    lines: SmallVec<[u64; 16]>,
+    recent_line: Option<u64>,
     /// For each bank of local memory, one more than the last dword read from it, and its number of passes.
     banks: [(u32, u32); BANKS],
 }
 
 impl Footprint {
-    #[inline]
+    #[inline(always)]
     pub fn touch_global(&mut self, address: u64) {
         let line = address / LINE_BYTES;
-        if self.lines.last() != Some(&line) && !self.lines.contains(&line) {
+        if self.recent_line.replace(line) != Some(line) {
+            self.add_line(line);
+        }
+    }
+
+    fn add_line(&mut self, line: u64) {
+        if !self.lines.contains(&line) {
             self.lines.push(line);
         }
     }

@@ -71,6 +71,18 @@ fn floats_follow_the_control_register() {
     assert_eq!(with(0, bits(65519.0), 0, "mov (1|M0) r6.0<2>:hf A:f"), 0x7bff);
 }
 
+/// A condition sends an instruction the general way.
+#[test]
+fn the_shortcut_for_floats_agrees_with_the_general_way() {
+    let values = [0.0, -0.0, 1e-40, f32::MIN_POSITIVE, 0.75, -3.3, f32::MAX, f32::INFINITY].map(|x| x.to_bits().into());
+    for (a, b) in values.into_iter().flat_map(|a| values.map(|b| (a, b))) {
+        for opcode in ["add", "mul"] {
+            let run = |condition| scalar(Chip::Skl, a, b, &format!("{opcode} (1|M0) {condition} R:f -A:f (abs)B:f"));
+            assert_eq!(run(""), run("(eq)f0.0"), "{opcode} {a:#x} {b:#x}");
+        }
+    }
+}
+
 #[test]
 fn mad_rounds_once() {
     let a = 1f32.next_up();
