@@ -78,3 +78,14 @@ fn a_long_launch_that_may_change_variant_midway_runs_each_item_once() {
         assert!(cl.read(&numbers).into_iter().eq(0..1050 * 1001));
     });
 }
+
+#[test]
+fn a_launch_whose_variant_cannot_be_had_fails_the_next_wait() {
+    Setup::cpu().with("CRULLER_SPECIALISE", "always").before_compiler("mkdir started || exit").run(|cl| {
+        let (kernel, numbers) = (cl.kernel(ADD), cl.buffer(&[0]));
+        unload_compiler(cl);
+        cl.launch(&kernel, &[&numbers, &Value(1)], &[1], &[]);
+        assert!(cl.queue.finish().is_err());
+        assert_eq!(cl.read(&numbers), [0]);
+    });
+}
