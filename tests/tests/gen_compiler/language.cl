@@ -2,7 +2,7 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define KERNEL(name) kernel void name(global uint *out, global const uint *in)
-#define ID ((uint)get_global_id(0))
+#define ID ((uint)(get_global_id(0) - get_global_offset(0)))
 #define OUT(n) out[8 * ID + (n)]
 #define IN(n) in[(ID * 7 + (n) * 131) % 4096]
 #define LONG(n) upsample(IN(n), IN(n + 1))
@@ -115,8 +115,20 @@ KERNEL(local_memory) {
     OUT(2) = total + atomic_cmpxchg(&OUT(3), 0, me) + atomic_inc(&words[me]);
 }
 
+#ifdef GEN8
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+KERNEL(halves) {
+    half2 a = as_half2(IN(0) & 0xbfffbfff), same = as_half2(in[0] & 0xbfffbfff);
+    OUT(0) = as_ushort(a.x * a.y);
+    OUT(1) = as_ushort(fma(a.x, -a.y, same.x));
+    OUT(2) = a.x < fabs(a.y) ? as_ushort(-a.x) : 7;
+    OUT(3) = (int)(a.x * (half)100) + as_ushort((half)(IN(1) >> 18));
+    OUT(4) = as_ushort(fma(same.x, same.y, (half)1) - same.y);
+    OUT(5) = as_ushort(fmax(floor(a.x), a.y) + (half)1);
+}
+
 KERNEL(long_atomics) {
-#ifdef LONG_ATOMICS
     local ulong totals[2];
     totals[ID & 1] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -126,8 +138,8 @@ KERNEL(long_atomics) {
     PUT(0, totals[0] ^ totals[1]);
     PUT(1, LONG(4));
     PUT(2, atom_cmpxchg((global ulong *)&OUT(2), LONG(4) + (ID & 1), LONG(6)));
-#endif
 }
+#endif
 
 constant short table[] = {3, -1, 4, -1, 5, -9, 2, 6};
 

@@ -3,39 +3,38 @@
 mod listings;
 
 use cruller_tests::opencl3::kernel::Kernel;
-use cruller_tests::{Argument, Session, Setup, Value, enqueue, read_on, set_arguments};
+use cruller_tests::{Argument, Session, Setup, Value, read_on, set_arguments};
 
 const CHIPS: [&str; 10] = ["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "kbl", "glk", "cfl"];
 
 /// One chip for each set of rules that the compiler tells apart.
 const KINDS: [&str; 6] = ["ivb", "hsw", "bdw", "chv", "skl", "bxt"];
 
+/// The global offset, the global size and the local size of a launch.
+type Range = [[usize; 2]; 3];
+
 /// What a kernel writes to its first argument, of 1024 words, on the simulated chip and on the CPU.
-fn on_both(
-    cl: &Session,
-    kernel: &Kernel,
-    inputs: &[&dyn Argument],
-    global: &[usize],
-    local: &[usize],
-) -> [Vec<u32>; 2] {
+fn on_both(cl: &Session, kernel: &Kernel, inputs: &[&dyn Argument], range: Range) -> [Vec<u32>; 2] {
     [0, 1].map(|device| {
         let (queue, output) = (cl.new_queue(device, 0), cl.buffer(&[0u32; 1024]));
         set_arguments(kernel, &[&[&output as &dyn Argument], inputs].concat());
-        enqueue(&queue, kernel, global, local, &[]).unwrap();
+        let [offset, global, local] = range.each_ref().map(|sizes| sizes.as_ptr());
+        // SAFETY: each array has an element for each of the two dimensions.
+        unsafe { queue.enqueue_nd_range_kernel(kernel.get(), 2, offset, global, local, &[]) }.unwrap();
         read_on(&queue, &output)
     })
 }
 
-/// Runs each kernel of `language.cl` on the simulated chip and on the CPU.
-fn agrees_with_the_cpu(cl: &Session) {
-    let has_long_atomics = cl.devices[0].extensions().unwrap().contains("cl_khr_int64_extended_atomics");
-    let options = format!("-cl-std=CL3.0 -w {}", if has_long_atomics { "-DLONG_ATOMICS" } else { "" });
+/// Runs each kernel of `language.cl` on the simulated chip and on the CPU, from this global id.
+fn agrees_with_the_cpu(cl: &Session, first_id: usize) {
+    let is_gen8 = cl.devices[0].extensions().unwrap().contains("cl_khr_fp16");
+    let options = format!("-cl-std=CL3.0 -w {}", if is_gen8 { "-DGEN8" } else { "" });
     let program = cl.build(include_str!("language.cl"), &options).unwrap_or_else(|(_, log)| panic!("{log}"));
     let mut random = fastrand::Rng::with_seed(1);
     let input = cl.buffer(&std::iter::repeat_with(|| random.u32(..)).take(4096).collect::<Vec<_>>());
     for name in program.get_kernel_names().unwrap().split(';') {
         let kernel = Kernel::create(&program, name).unwrap();
-        let [found, expected] = on_both(cl, &kernel, &[&input], &[128], &[64]);
+        let [found, expected] = on_both(cl, &kernel, &[&input], [[first_id, 0], [128, 1], [64, 1]]);
         for (item, (found, expected)) in found.chunks(8).zip(expected.chunks(8)).enumerate() {
             assert_eq!(found, expected, "work-item {item} of {name}");
         }
@@ -51,14 +50,22 @@ fn the_language_works_at_each_width() {
     for (chip, lanes) in
         KINDS.into_iter().zip(["8", "16", "32"].into_iter().cycle()).chain([("ivb", "32"), ("skl", "8")])
     {
-        beside_the_cpu(chip).with("CRULLER_GEN_SIMD", lanes).run(agrees_with_the_cpu);
+        beside_the_cpu(chip).with("CRULLER_GEN_SIMD", lanes).run(|cl| agrees_with_the_cpu(cl, 0));
     }
 }
 
 #[test]
 fn the_language_works_with_spills() {
     for chip in ["hsw", "skl"] {
-        beside_the_cpu(chip).with("CRULLER_GEN_REGISTERS", "0").run(agrees_with_the_cpu);
+        beside_the_cpu(chip).with("CRULLER_GEN_REGISTERS", "0").run(|cl| agrees_with_the_cpu(cl, 0));
+    }
+}
+
+/// Ids past 2³¹ need the variant that has no surfaces for its arguments.
+#[test]
+fn the_language_works_with_plain_addresses() {
+    for chip in ["hsw", "skl"] {
+        beside_the_cpu(chip).run(|cl| agrees_with_the_cpu(cl, 0xc000_0000));
     }
 }
 
@@ -69,18 +76,14 @@ fn the_first_benchmarks_agree_with_the_cpu() {
         // Small whole numbers, whose sums are exact with or without `fma`.
         let input = cl.buffer(&(0..SIDE * SIDE).map(|index| (index * 7 % 23) as f32).collect::<Vec<_>>());
         let (side, factor, count, limit) = (Value(SIDE as i32), Value(2.5f32), Value(1000), Value(4));
-        let cases = [
-            (
-                include_str!("../../../benches/kernels/saxpy.cl"),
-                &[&input as &dyn Argument, &input, &factor, &count][..],
-                &[SIDE * SIDE][..],
-                &[][..],
-            ),
-            (include_str!("../../../benches/kernels/sgemm_tiled.cl"), &[&input, &input, &side], &[SIDE; 2], &[16; 2]),
-            (include_str!("../../../benches/kernels/mandelbrot.cl"), &[&side, &limit], &[SIDE; 2], &[]),
+        let (line, square) = ([[0; 2], [SIDE * SIDE, 1], [64, 1]], [[0; 2], [SIDE; 2], [16; 2]]);
+        let cases: [(_, &[&dyn Argument], _); 3] = [
+            (include_str!("../../../benches/kernels/saxpy.cl"), &[&input, &input, &factor, &count], line),
+            (include_str!("../../../benches/kernels/sgemm_tiled.cl"), &[&input, &input, &side], square),
+            (include_str!("../../../benches/kernels/mandelbrot.cl"), &[&side, &limit], square),
         ];
-        for (source, inputs, global, local) in cases {
-            let [found, expected] = on_both(cl, &cl.kernel(source), inputs, global, local);
+        for (source, inputs, range) in cases {
+            let [found, expected] = on_both(cl, &cl.kernel(source), inputs, range);
             assert!(found == expected && expected.iter().any(|&word| word != 0), "{source}");
         }
     });
