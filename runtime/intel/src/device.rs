@@ -77,13 +77,9 @@ impl Device for GenDevice {
         let revision = gpu.node.parameter(i915::param::REVISION).unwrap_or(0);
         let driver = gpu.node.driver().map(|driver| driver.description).unwrap_or_default();
         let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
-        Some(format!(
-            "PCI id {INTEL_VENDOR_ID:04x}:{:04x}, revision {revision}, {} EUs; Linux {}, i915 ({driver}), command parser {}",
-            gpu.pci_id,
-            gpu.eus,
-            release.trim(),
-            gpu.command_parser,
-        ))
+        let (id, eus, parser) = (gpu.pci_id, gpu.eus, gpu.command_parser);
+        let hardware = format!("PCI id {INTEL_VENDOR_ID:04x}:{id:04x}, revision {revision}, {eus} EUs");
+        Some(format!("{hardware}; Linux {}, i915 ({driver}), command parser {parser}", release.trim()))
     }
 
     fn allocate(&self, request: &Allocation) -> Result<Arc<dyn Memory>> {

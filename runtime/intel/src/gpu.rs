@@ -104,11 +104,15 @@ impl Gpu {
         (u128::from(ticks) * 1_000_000_000 / u128::from(self.timestamp_frequency)) as u64
     }
 
-    /// Relates the GPU's clock to the host's, and gives a function from past timestamps to the host's time.
+    /// Relates the GPU's clock to the host's, and gives a function from recent timestamps to the host's time.
     pub fn clock(&self) -> Option<impl Fn(u64) -> u64> {
         // The low bit asks the kernel to read the register in halves, which works on every chip.
         let ticks = self.node.request(i915::RegRead { offset: u64::from(register::TIMESTAMP) | 1, val: 0 }).ok()?.val;
         let time = now();
-        Some(move |past| time.saturating_sub(self.elapsed(past..ticks)))
+        // The counter wraps, so a timestamp lies on whichever side of the reading is nearer.
+        Some(move |stamp| match (self.elapsed(stamp..ticks), self.elapsed(ticks..stamp)) {
+            (before, after) if before <= after => time.saturating_sub(before),
+            (_, after) => time + after,
+        })
     }
 }

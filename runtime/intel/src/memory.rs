@@ -24,7 +24,7 @@ pub struct GenMemory {
     pub offset: usize,
     /// How an image with memory of its own lies there.
     pub storage: Option<Storage>,
-    /// Where the kernel places objects: the offset of each pointer that the memory holds into itself, and of its target.
+    /// Where the kernel places objects: the offset of each pointer from the memory into itself, and of its target.
     pub pointers: OnceLock<Vec<(usize, u32)>>,
 }
 

@@ -101,8 +101,8 @@ impl Pipeline {
         }
     }
 
-    /// Empties the read-only caches. That happens as the command is read, so it cannot share one with a stall. No two of
-    /// these follow each other, which keeps Ivy Bridge's rule that one `PipeControl` in four stalls.
+    /// Empties the read-only caches. That happens as the command is read, so it cannot share one with a stall. At
+    /// most two come in a row, which keeps Ivy Bridge's rule that one `PipeControl` in four stalls.
     fn invalidate(&mut self) {
         self.batch.emit(PipeControl {
             invalidate_instructions: true,

@@ -1,8 +1,8 @@
 //! Cuts launches into slices that end before the kernel takes them for a hang.
 //!
 //! i915 resets a GPU whose batch runs for some seconds and cannot be preempted. Time is counted in waves: a wave is as
-//! many threads as the GPU holds. Every slice is timed, and a batch gets as many waves as fit in [`BATCH_TIME`]. A group
-//! cannot be cut, so one that runs for seconds is still killed.
+//! many threads as the GPU holds. Every slice is timed, and a batch gets as many waves as fit in [`BATCH_TIME`]. A
+//! group cannot be cut, so one that runs for seconds is still killed.
 
 use std::array;
 use std::sync::Mutex;

@@ -50,7 +50,12 @@ pub fn extensions(info: &DeviceInfo) -> Vec<&'static str> {
 }
 
 pub fn with_version(extension: &str) -> (&str, cl_version) {
-    (extension, if extension == "cl_khr_integer_dot_product" { make_version(2, 0, 0) } else { FIRST_VERSION })
+    let version = match extension {
+        "cl_khr_integer_dot_product" => make_version(2, 0, 0),
+        "cl_khr_external_memory" => make_version(1, 0, 1),
+        _ => FIRST_VERSION,
+    };
+    (extension, version)
 }
 
 pub fn has_unified_shared_memory(info: &DeviceInfo) -> bool {

@@ -1,4 +1,4 @@
-//! The driver on the simulator, through the `Device` trait and with a kernel in assembly, so that no compiler is involved.
+//! The driver on the simulator, through the `Device` trait. Its kernel is in assembly, so no compiler is involved.
 
 mod faults;
 mod launches;
