@@ -4,7 +4,7 @@ use cruller_program::Generation::{self, Gen8, Gen9};
 
 use super::codes::*;
 use super::fields::*;
-use super::word::{Field, Word};
+use super::word::{Codes, Field, Word};
 use super::{EncodeError, compaction};
 use crate::*;
 
@@ -209,7 +209,7 @@ impl Word {
         self.set_operand(&fields.operand, source.place, source.ty)
     }
 
-    fn mark_immediate(&mut self, index: usize, types: super::word::Codes<Type>, ty: Type) -> Result {
+    fn mark_immediate(&mut self, index: usize, types: Codes<Type>, ty: Type) -> Result {
         self.set_coded(SOURCES[index].operand.file, FILES, File::Immediate)?;
         self.set_coded(SOURCES[index].operand.ty, types, ty)
     }

@@ -111,7 +111,7 @@ fn comparison(subject: &Subject) -> Verdict {
     if subject.generation >= Gen8 {
         return Ok(());
     }
-    let is_general = !matches!(instruction.destination.place.register(), Some(register) if !matches!(register, Register::General(_)));
+    let is_general = matches!(instruction.destination.place.register(), None | Some(Register::General(_)));
     rule(is_general || subject.writes_null(), "before Gen8 a comparison writes a general register or null")?;
     let switches = instruction.has(Options::SWITCH);
     rule(is_general || switches, "before Gen8 a comparison that writes null needs {Switch}")?;

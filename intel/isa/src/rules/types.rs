@@ -4,7 +4,7 @@ use cruller_program::Chip;
 use cruller_program::Generation::{Gen7, Gen8};
 
 use super::{Subject, Verdict, direct_offset, is_accumulator, rule};
-use crate::{Form, Opcode, Options, Place, Region, Register, Type};
+use crate::{Form, Opcode, Options, Place, Region, Register, RegisterSource, Type};
 
 pub fn check(subject: &Subject) -> Verdict {
     let instruction = subject.instruction;
@@ -101,9 +101,8 @@ fn mixed_floats(subject: &Subject) -> Verdict {
     }
     let computes_floats = destination.ty == Type::F && instruction.opcode != Opcode::Mov;
     rule(!computes_floats || instruction.exec_size <= 8, "at most 8 floats come of halves and floats")?;
-    let is_packed_half = |source: &crate::RegisterSource| {
-        source.ty == Type::HF && source.region.stride(instruction.exec_size) == Some(1)
-    };
+    let is_packed_half =
+        |source: &RegisterSource| source.ty == Type::HF && source.region.stride(instruction.exec_size) == Some(1);
     let is_math = instruction.opcode == Opcode::Math;
     rule(
         !is_math || !subject.register_sources().any(is_packed_half),
