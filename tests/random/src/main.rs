@@ -1,10 +1,11 @@
-//! Looks for wrong code with random kernels. `docs/testing.md` tells how to use it.
+//! Looks for wrong code with random kernels, and for crashes with damaged input. `docs/testing.md` tells how to use it.
 
 mod case;
 mod check;
 mod dice;
 mod generate;
 mod marks;
+mod parsers;
 mod reduce;
 mod run;
 mod variant;
@@ -30,7 +31,18 @@ use crate::worker::Worker;
 #[command(about)]
 enum Command {
     /// Checks the kernels of consecutive seeds
-    Search(Search),
+    Search {
+        #[command(flatten)]
+        seeds: Seeds,
+        #[command(flatten)]
+        subject: Subject,
+    },
+    /// Gives a parser the damaged inputs of consecutive seeds
+    Parse {
+        parser: parsers::Parser,
+        #[command(flatten)]
+        seeds: Seeds,
+    },
     /// Checks kernels that a search saved
     Check {
         files: Vec<PathBuf>,
@@ -48,21 +60,34 @@ enum Command {
 }
 
 #[derive(Args)]
-struct Search {
+struct Seeds {
     /// The first seed
     #[arg(long, default_value_t = 0)]
     first: u64,
-    /// The number of kernels
+    /// The number of seeds
     #[arg(long, default_value_t = 1000)]
     count: u64,
     /// Stop early after this many seconds
     #[arg(long)]
     seconds: Option<u64>,
-    /// Reduce each kernel that fails, and save it in this folder
+    /// Save what fails in this folder. Kernels are reduced first
     #[arg(long, value_name = "FOLDER")]
     save: Option<PathBuf>,
-    #[command(flatten)]
-    subject: Subject,
+}
+
+impl Seeds {
+    fn iter(&self) -> impl Iterator<Item = u64> {
+        let start = Instant::now();
+        let has_time = move |_: &u64| self.seconds.is_none_or(|seconds| start.elapsed() < Duration::from_secs(seconds));
+        (self.first..).take(self.count as usize).take_while(has_time)
+    }
+
+    /// Saves a file, if that was asked for.
+    fn save(&self, name: &str, contents: impl FnOnce() -> Vec<u8>) -> Result<()> {
+        let Some(folder) = &self.save else { return Ok(()) };
+        fs::create_dir_all(folder)?;
+        Ok(fs::write(folder.join(name), contents())?)
+    }
 }
 
 /// What is tested. By default it is the CPU back end.
@@ -88,19 +113,20 @@ impl Subject {
         }
     }
 
-    fn variants(&self, seed: u64) -> Vec<Variant> {
-        let dice = Dice::new(!seed);
+    fn variants(&self, seed: u64, case: &Case) -> Vec<Variant> {
+        let (dice, length) = (Dice::new(!seed), case.source().len());
         match self.chip {
             Some(chip) => vec![Variant::Driver(Target::Gen(chip))],
             None if self.driver => vec![Variant::Driver(Target::Cpu(Simd::Avx2))],
-            None => (0..self.variants.max(1)).map(|_| Variant::Cpu(CpuVariant::random(&dice))).collect(),
+            None => (0..self.variants.max(1)).map(|_| Variant::Cpu(CpuVariant::random(&dice, length))).collect(),
         }
     }
 }
 
 fn main() -> Result<ExitCode> {
     let failures = match Command::parse() {
-        Command::Search(options) => search(&options)?,
+        Command::Search { seeds, subject } => search(&seeds, &subject)?,
+        Command::Parse { parser, seeds } => parse(parser, &seeds)?,
         Command::Check { files, subject } => check_files(&files, &subject)?,
         Command::Show { seed, subject } => {
             print!("{}", generate(seed, subject.features()));
@@ -112,24 +138,37 @@ fn main() -> Result<ExitCode> {
 }
 
 /// Gives the number of failures.
-fn search(options: &Search) -> Result<usize> {
-    let (mut worker, start) = (Worker::start()?, Instant::now());
-    let (mut sizes, mut failures) = (Vec::new(), 0);
-    let has_time = |_: &u64| options.seconds.is_none_or(|seconds| start.elapsed() < Duration::from_secs(seconds));
-    for seed in (options.first..).take(options.count as usize).take_while(has_time) {
-        let case = generate(seed, options.subject.features());
-        match worker.check(&case, &options.subject.variants(seed))? {
+fn parse(parser: parsers::Parser, seeds: &Seeds) -> Result<usize> {
+    let (mut worker, samples) = (Worker::start()?, parser.samples()?);
+    let (mut accepted, mut refused, mut failures) = (0, 0, 0);
+    for seed in seeds.iter() {
+        let input = parser.damage(&samples, &mut fastrand::Rng::with_seed(seed));
+        match worker.parse(parser, &input)? {
+            Ok(true) => accepted += 1,
+            Ok(false) => refused += 1,
+            Err(failure) => {
+                failures += 1;
+                println!("seed {seed}: {failure}");
+                seeds.save(&format!("{seed}.bin"), || input)?;
+            }
+        }
+    }
+    println!("{accepted} inputs were accepted and {refused} refused; {failures} crashed");
+    Ok(failures)
+}
+
+/// Gives the number of failures.
+fn search(seeds: &Seeds, subject: &Subject) -> Result<usize> {
+    let (mut worker, mut sizes, mut failures) = (Worker::start()?, Vec::new(), 0);
+    for seed in seeds.iter() {
+        let case = generate(seed, subject.features());
+        match worker.check(&case, &subject.variants(seed, &case))? {
             Ok(size) => sizes.push(size),
             Err((variant, failure)) => {
                 failures += 1;
                 println!("seed {seed}, {variant:?}: {failure}");
-                if let Some(folder) = &options.save {
-                    fs::create_dir_all(folder)?;
-                    fs::write(
-                        folder.join(format!("{seed}.cl")),
-                        shrink(&mut worker, case, variant, &failure).to_string(),
-                    )?;
-                }
+                seeds
+                    .save(&format!("{seed}.cl"), || shrink(&mut worker, case, variant, &failure).to_string().into())?;
             }
         }
     }
@@ -156,7 +195,7 @@ fn check_files(files: &[PathBuf], subject: &Subject) -> Result<usize> {
     for (seed, path) in (0..).zip(files) {
         let read = || fs::read_to_string(path)?.parse::<Case>();
         let case = read().with_context(|| path.display().to_string())?;
-        let mut variants = subject.variants(seed);
+        let mut variants = subject.variants(seed, &case);
         if let (Some(Variant::Cpu(suspect)), Variant::Cpu(first)) = (&case.setup.suspect, &mut variants[0]) {
             *first = CpuVariant { simd: suspect.simd.min(Simd::host().unwrap_or(Simd::Sse4)), ..*suspect };
         }

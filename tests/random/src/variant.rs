@@ -7,6 +7,9 @@ use strum::IntoEnumIterator;
 use crate::case::{Argument, Setup};
 use crate::dice::Dice;
 
+/// The most bytes of source, counted once for each vector of a forced tile.
+const TILE_BUDGET: usize = 40_000;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Variant {
     /// The CPU back end, in this process.
@@ -45,8 +48,10 @@ impl CpuVariant {
         Self { simd, effort: Effort::Quick, told: Told::SMALL.bits(), tiling: None, aligned: false }
     }
 
-    /// A variant that this processor can run.
-    pub fn random(dice: &Dice) -> Self {
+    /// A variant that this processor can run, for a source of this many bytes.
+    pub fn random(dice: &Dice, length: usize) -> Self {
+        // LLVM takes minutes over a long kernel in a large tile, which the cost model would never choose.
+        let is_affordable = |&(parts, rows): &(usize, usize)| parts * rows * length <= TILE_BUDGET;
         let simd = dice.any(Simd::iter().filter(|&simd| Some(simd) <= Simd::host())).expect("the processor has SSE4.2");
         let tilings = [(1, 1), (1, 1), (2, 1), (2, 1), (3, 1), (4, 1), (1, 2), (2, 2), (1, 3), (1, 4), (4, 4), (2, 8)];
         let some = (dice.roll(..) | dice.roll(..)) as u8 & Told::all().bits();
@@ -54,7 +59,7 @@ impl CpuVariant {
             simd,
             effort: dice.pick(&[Effort::Quick, Effort::Full, Effort::Full]),
             told: dice.pick(&[Told::SMALL.bits(), Told::all().bits(), Told::all().bits(), some]),
-            tiling: dice.one_in(2).then(|| dice.pick(&tilings)),
+            tiling: dice.one_in(2).then(|| dice.any(tilings.into_iter().filter(is_affordable))).flatten(),
             aligned: dice.one_in(3),
         }
     }

@@ -8,9 +8,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cruller_program::wire;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
 use crate::check::{Checker, Failure};
+use crate::parsers::Parser;
 use crate::variant::Variant;
 
 /// The hidden subcommand that runs [`serve`].
@@ -19,21 +22,37 @@ pub const COMMAND: &str = "worker";
 /// How long one variant may take, on a busy machine too.
 const PATIENCE: Duration = Duration::from_secs(300);
 
+#[derive(Serialize, Deserialize)]
+enum Request {
+    /// Gets a [`Verdict`] for each variant, up to the first that fails.
+    Check(Box<Case>, Vec<Variant>),
+    /// Gets whether the input is accepted.
+    Parse(Parser, Vec<u8>),
+}
+
 /// The reply for one variant: the size of the kernel's IR, if all is well.
 type Verdict = Result<usize, Failure>;
 
 /// Answers requests on the socket that is standard input, until it closes.
 pub fn serve() -> Result<()> {
     let stream = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    while let Ok((case, variants)) = wire::receive::<(Case, Vec<Variant>)>(&stream) {
-        let mut checker = Checker::new(&case, &variants[0]);
-        for variant in &variants {
-            let checker = checker.as_mut().map_err(|failure| failure.clone());
-            let verdict: Verdict = checker.and_then(|checker| checker.check(variant).map(|()| checker.size));
-            wire::send(&stream, &verdict)?;
-            if verdict.is_err() {
-                break;
-            }
+    while let Ok(request) = wire::receive(&stream) {
+        match request {
+            Request::Check(case, variants) => check(&stream, &case, &variants)?,
+            Request::Parse(parser, input) => wire::send(&stream, &parser.accepts(&input))?,
+        }
+    }
+    Ok(())
+}
+
+fn check(stream: &UnixStream, case: &Case, variants: &[Variant]) -> Result<()> {
+    let mut checker = Checker::new(case, &variants[0]);
+    for variant in variants {
+        let checker = checker.as_mut().map_err(|failure| failure.clone());
+        let verdict: Verdict = checker.and_then(|checker| checker.check(variant).map(|()| checker.size));
+        wire::send(stream, &verdict)?;
+        if verdict.is_err() {
+            break;
         }
     }
     Ok(())
@@ -58,19 +77,28 @@ impl Worker {
 
     /// Gives the size of the kernel's IR, or the first variant that fails and how.
     pub fn check(&mut self, case: &Case, variants: &[Variant]) -> Result<Result<usize, (Variant, Failure)>> {
-        wire::send(&self.stream, &(case, variants))?;
+        wire::send(&self.stream, &Request::Check(Box::new(case.clone()), variants.into()))?;
         let mut size = 0;
         for variant in variants {
-            let verdict: Verdict = match wire::receive(&self.stream) {
-                Ok(verdict) => verdict,
-                Err(error) => Err(std::mem::replace(self, Self::start()?).last_words(&error)?),
-            };
-            match verdict {
+            match self.reply::<Verdict>()?.flatten() {
                 Ok(instructions) => size = instructions,
                 Err(failure) => return Ok(Err((variant.clone(), failure))),
             }
         }
         Ok(Ok(size))
+    }
+
+    /// Gives whether a parser accepts the input, or how it crashed.
+    pub fn parse(&mut self, parser: Parser, input: &[u8]) -> Result<Result<bool, Failure>> {
+        wire::send(&self.stream, &Request::Parse(parser, input.into()))?;
+        self.reply()
+    }
+
+    fn reply<T: DeserializeOwned>(&mut self) -> Result<Result<T, Failure>> {
+        Ok(match wire::receive(&self.stream) {
+            Ok(reply) => Ok(reply),
+            Err(error) => Err(std::mem::replace(self, Self::start()?).last_words(&error)?),
+        })
     }
 
     fn last_words(mut self, error: &io::Error) -> Result<Failure> {
