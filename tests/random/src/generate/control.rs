@@ -69,7 +69,14 @@ impl Generator {
         inner.redirect("continue;");
         inner.redirect("break;");
         inner.indices.extend(vec![Index::below(&i, trips + 1, inner.is_uniform); 2]);
-        let body = self.statements(&inner);
+        let mut body = self.statements(&inner);
+        // Loops around barriers, and the ways out of them, deserve more tries than chance gives them.
+        if self.dice.one_in(2) {
+            body.extend(
+                self.exchange(&Scope { depth: 1, ..inner.clone() })
+                    .map(|exchange| exchange + &self.jump(&inner).unwrap_or_default()),
+            );
+        }
         let text = match self.dice.roll(..6) {
             0 => format!("{ty} {i} = 0;\ndo {{\n{body}}} while ({i}++ < {bound});\n"),
             1 => format!("{ty} {i} = {bound};\nwhile ({i}-- > 0) {{\n{body}}}\n"),
