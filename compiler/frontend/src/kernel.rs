@@ -59,7 +59,7 @@ pub fn lower(program: &Portable, variant: Variant, observer: Observer) -> Result
     observer("inlined", &module);
 
     facts::apply(&module, kernel, &signature, variant);
-    passes::optimise(&module, kernel, effort);
+    passes::optimise(&module, kernel, target, effort);
     observer("llvm", &module);
 
     let (function, print) = import::import(&module, kernel, &signature)?;

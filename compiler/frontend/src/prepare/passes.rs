@@ -4,7 +4,7 @@
 //! partial unrolling, the widening of induction variables, and all that make library calls or lookup tables. None that
 //! is here copies or merges a convergent operation, except by unrolling a loop in full.
 
-use cruller_program::Effort;
+use cruller_program::{Effort, Target};
 
 use crate::llvm::{Linkage, Module, Site, Unrolling, Value};
 use crate::spir;
@@ -36,7 +36,9 @@ pub fn inline(module: &Module, kernel: Value) {
 }
 
 /// Optimises the kernel, which is the only function left.
-pub fn optimise(module: &Module, kernel: Value, effort: Effort) {
+pub fn optimise(module: &Module, kernel: Value, target: &Target, effort: Effort) {
+    // A private array in memory is cheap on a CPU, and the unrolled code would be slow to compile there.
+    let quick_private_array = if matches!(target, Target::Cpu(_)) { 768 } else { 4096 };
     let loops = "loop-mssa(loop-rotate,licm),loop(loop-unroll-full)";
     let (steps, unrolling): (&[&str], _) = match effort {
         _ if kernel.text_attribute(Site::Function, spir::UNOPTIMISED).is_some() => {
@@ -47,7 +49,7 @@ pub fn optimise(module: &Module, kernel: Value, effort: Effort) {
         }
         Effort::Quick => (
             &["infer-address-spaces", COMBINE, "simplifycfg", loops, "sroa,early-cse<memssa>", COMBINE, "simplifycfg"],
-            Unrolling { plain: 64, private_array: 4096 },
+            Unrolling { plain: 64, private_array: quick_private_array },
         ),
         Effort::Full => (
             &[
