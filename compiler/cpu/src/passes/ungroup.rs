@@ -23,7 +23,7 @@ pub fn dissolve_small_groups(function: &mut Function, facts: &Facts) {
         Op::IsLocal | Op::IsPrivate | Op::SubGroupBarrier => true,
         op => op.effect() == Effect::Lanes,
     });
-    if cooperates || function.used_leaves().into_iter().any(leaf_cooperates) {
+    if cooperates || crate::plan::may_wait(function) || function.used_leaves().into_iter().any(leaf_cooperates) {
         return;
     }
     passes::rewrite(function, |builder, inst| (builder[inst].op == Op::Barrier).then(Values::new));

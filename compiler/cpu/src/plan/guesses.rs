@@ -1,7 +1,7 @@
 //! What is probably true of a value, where shapes cannot be sure. Only speed depends on it.
 
 use cruller_ir::shapes::{Dims, Shapes};
-use cruller_ir::{Dim, Effect, Function, Op, Value};
+use cruller_ir::{Dim, Effect, EntitySet, Function, InstData, Node, Op, Value};
 
 /// How many instructions back a guess looks.
 const DEPTH: u32 = 10;
@@ -52,4 +52,18 @@ pub fn follows_ids(function: &Function, condition: Value) -> bool {
         is_plain && depth > 0 && data.operands.iter().all(|&operand| follows(function, operand, depth - 1))
     }
     follows(function, condition, DEPTH)
+}
+
+/// Whether a work-item may spin until another does something, as on a lock. OpenCL promises it no progress, but
+/// programs rely on it between groups, so their work-items must not share a tile.
+pub fn may_wait(function: &Function) -> bool {
+    let (mut used, mut waits) = (EntitySet::new(), false);
+    function.body.for_each_use(function, &mut |value| used.extend([value]));
+    let is_watching = |data: &InstData| {
+        (data.op.is_atomic() || !data.is_plain()) && data.results.iter().any(|&result| used.contains(result))
+    };
+    function
+        .body
+        .for_each_node(&mut |node| waits |= matches!(node, Node::Loop(_)) && node.any_inst(function, &is_watching));
+    waits
 }
