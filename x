@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The project's one script. Run it without arguments for its commands.
 set -euo pipefail
+caller=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")"
 
 release=$PWD/target/release
@@ -21,6 +22,9 @@ usage: ./x COMMAND
   build            Build the driver, the command and the simulator in target/release
   lint             Check the formatting, and run the linters
   bench [ARGS]     Compare with other OpenCL drivers; see `./x bench --help`
+  package          Make a relocatable tarball and a .deb in target/dist
+  install [--prefix DIR], uninstall [--prefix DIR]
+                   Add or remove Cruller under DIR: by default /usr/local for root, else ~/.local
 
 Each command first installs the Debian packages that it lacks.
 END
@@ -98,8 +102,76 @@ bench() {
   "$release/cruller-bench" "cruller=$release/libcruller.so" "$@"
 }
 
+# What an installation holds, from its prefix.
+installed=(bin/cruller lib/libcruller.so lib/libcruller_simulator.so)
+
+copy_to() {
+  local file
+  for file in "${installed[@]}"; do
+    install -Ds "$release/${file#*/}" "$1/$file"
+  done
+}
+
+package() {
+  build
+  need xz-utils
+  local version name root=target/dist/root
+  version=$("$release/cruller" --version | cut -d' ' -f2)
+  name=cruller-$version-x86_64-linux
+  rm -rf target/dist
+  copy_to "$root/usr"
+  install -Dm644 -t "$root/usr/share/doc/cruller" README.md LICENSE-*
+  cp -r docs "$root/usr/share/doc/cruller/"
+  tar -C "$root" --owner=0 --group=0 --transform "s,^usr,$name," -cf - usr | xz -T0 >"target/dist/$name.tar.xz"
+  mkdir -p "$root/DEBIAN" "$root/etc/OpenCL/vendors"
+  echo /usr/lib/libcruller.so >"$root/etc/OpenCL/vendors/cruller.icd"
+  cat >"$root/DEBIAN/control" <<END
+Package: cruller
+Version: $version
+Architecture: amd64
+Maintainer: The Cruller contributors
+Depends: libc6 (>= $(getconf GNU_LIBC_VERSION | cut -d' ' -f2)), libgcc-s1, ocl-icd-libopencl1 | libopencl1
+Provides: opencl-icd
+Description: OpenCL driver for x86-64 CPUs, Intel Gen7 to Gen9 GPUs and NVIDIA GPUs
+END
+  dpkg-deb --root-owner-group --build "$root" target/dist
+  rm -rf "$root"
+}
+
+# Sets `prefix` and `icd` from the arguments. Only root's own prefix is registered for the whole system.
+locate() {
+  if (($# == 2)) && [[ $1 == --prefix && $2 ]]; then
+    prefix=$(cd "$caller" && realpath -m -- "$2")
+  elif (($#)); then
+    usage >&2 && exit 2
+  elif ((EUID == 0)); then
+    prefix=/usr/local
+  else
+    prefix=$HOME/.local
+  fi
+  icd=$prefix/etc/OpenCL/vendors/cruller.icd
+  [[ $prefix != /usr/local ]] || icd=/etc/OpenCL/vendors/cruller.icd
+}
+
+install_files() {
+  locate "$@"
+  build
+  copy_to "$prefix"
+  mkdir -p "${icd%/*}"
+  echo "$prefix/lib/libcruller.so" >"$icd"
+  echo "Installed under $prefix."
+  [[ $icd == /etc/* ]] || printf 'Run programs with "cruller exec --", or set OCL_ICD_VENDORS=%q\n' "${icd%/*}/"
+}
+
+uninstall() {
+  locate "$@"
+  rm -f "$icd" "${installed[@]/#/"$prefix/"}"
+}
+
 case ${1:-} in
-  demo | build | lint) "$1" ;;
+  demo | build | lint | package) "$1" ;;
+  install) install_files "${@:2}" ;;
+  uninstall) uninstall "${@:2}" ;;
   test) run_tests "${@:2}" ;;
   bench) bench "${@:2}" ;;
   -h | --help | help) usage ;;
