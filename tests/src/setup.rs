@@ -160,7 +160,7 @@ impl Running {
     }
 }
 
-/// Waits for something that another thread or process is bound to do. The time limit ends a test in which it never does.
+/// Waits for something that another thread or process is bound to do. If it never does, the time limit ends the test.
 pub fn eventually(holds: impl Fn() -> bool) {
     while !holds() {
         thread::sleep(Duration::from_millis(1));

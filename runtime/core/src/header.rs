@@ -18,7 +18,7 @@ pub struct Header {
 
 impl Drop for Header {
     fn drop(&mut self) {
-        // SAFETY: the pointer comes from a reference. A plain store to memory that is about to be freed would be dropped.
+        // SAFETY: the pointer comes from a reference. A plain store just before a free would be optimised away.
         unsafe { std::ptr::write_volatile(self.tag.get_mut(), 0) };
     }
 }

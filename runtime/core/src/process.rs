@@ -66,7 +66,7 @@ impl Generation {
     }
 }
 
-/// Makes `fork` wait until the guard is dropped, so that a child never inherits the half-done work of one of our threads.
+/// Makes `fork` wait until the guard is dropped, so that a child never inherits our threads' half-done work.
 pub(crate) fn delay_fork() -> RwLockReadGuard<'static, ()> {
     FORK_GATE.read().unwrap_or_else(PoisonError::into_inner)
 }

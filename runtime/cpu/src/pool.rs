@@ -22,7 +22,7 @@ const NUMBER_ONE: u64 = 1 << 32;
 const OPEN: u64 = 1 << 31;
 const INSIDE: u64 = OPEN - 1;
 
-/// Called once on each thread that takes part, with the thread's seat: 0 for the caller, and always the same for a helper.
+/// Called once on each thread that takes part, with its seat: 0 for the caller, and always the same for a helper.
 pub type Job<'a> = &'a (dyn Fn(usize, &mut Scratch) + Sync);
 
 pub struct Pool {

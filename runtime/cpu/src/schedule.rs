@@ -1,8 +1,8 @@
 //! Dividing work between threads.
 //!
 //! Each seat starts with the same run of the work in every launch, so data stays in the cache of the core that last
-//! used it. It takes pieces from the front of its run, and then steals from the backs of the others. Pieces start large,
-//! because calls cost time and break the walk along memory, and shrink towards the end, for balance.
+//! used it. It takes pieces from the front of its run, and then steals from the backs of the others. Pieces start
+//! large, because calls cost time and break the walk along memory, and shrink towards the end, for balance.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -111,7 +111,10 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: prop::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
 
         #[test]
         fn pieces_cover_the_work_once_in_any_order_of_seats(
@@ -137,7 +140,9 @@ mod tests {
             done: prop::sample::Index,
         ) {
             let grid = |unit: [u64; 3]| [0, 1, 2].map(|d| global_size[d].div_ceil(unit[d]));
-            let number = |unit: [u64; 3], item: [u64; 3]| (0..3).rev().fold(0, |number, d| number * grid(unit)[d] + item[d] / unit[d]);
+            let number = |unit: [u64; 3], item: [u64; 3]| {
+                (0..3).rev().fold(0, |number, d| number * grid(unit)[d] + item[d] / unit[d])
+            };
             let done = done.index(grid(unit_sizes[0]).iter().product::<u64>() as usize) as u64;
             let [until, from] = handover(global_size, unit_sizes, done);
             prop_assert!(until >= done);

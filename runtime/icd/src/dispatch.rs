@@ -124,7 +124,8 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     clSVMAlloc(context, flags, size, alignment) => svm::allocate;
     clSVMFree(context, pointer) => svm::free;
     clEnqueueSVMFree(queue, number pointers, function data, count after event) => svm::free_later;
-    clEnqueueSVMMemcpy(queue, blocking, to, from, size, count after event) => svm::copy::<{ cl::CL_COMMAND_SVM_MEMCPY }>;
+    clEnqueueSVMMemcpy(queue, blocking, to, from, size, count after event)
+        => svm::copy::<{ cl::CL_COMMAND_SVM_MEMCPY }>;
     clEnqueueSVMMemFill(queue, pointer, pattern length, size, count after event) => svm::fill;
     clEnqueueSVMMap(queue, blocking, flags, pointer, size, count after event) => svm::map;
     clEnqueueSVMUnmap(queue, pointer, count after event) => svm::unmap;
@@ -260,7 +261,7 @@ macro_rules! export {
 }
 
 export! {
-    clIcdGetPlatformIDsKHR = clGetPlatformIDs(capacity: cl_uint, list: *mut cl_platform_id, count: *mut cl_uint) -> cl_int;
+    clIcdGetPlatformIDsKHR = clGetPlatformIDs(room: cl_uint, list: *mut cl_platform_id, count: *mut cl_uint) -> cl_int;
     clGetExtensionFunctionAddress = clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void;
     clGetPlatformInfo = clGetPlatformInfo(
         platform: cl_platform_id, name: cl_uint, size: usize, value: *mut c_void, used: *mut usize

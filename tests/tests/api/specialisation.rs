@@ -11,7 +11,11 @@ use crate::{ADD, evaluate};
 fn a_variant_serves_only_launches_that_keep_its_facts() {
     let setup = Setup::cpu().with("CRULLER_SPECIALISE", "always").with("CRULLER_LOG", "1");
     let printed = setup.run(|cl| {
-        let kernel = cl.kernel("kernel void k(global int *to, global int *from, int n) { for (int i = 0; i < n; i++) to[32] += from[0] + 1; }");
+        let kernel = cl.kernel(
+            "kernel void k(global int *to, global int *from, int n) {
+                 for (int i = 0; i < n; i++) to[32] += from[0] + 1;
+             }",
+        );
         let (one, other) = (cl.buffer(&[0; 64]), cl.buffer(&[0; 64]));
         // SAFETY: the part is within the buffer.
         let part_of_one = unsafe { one.create_sub_buffer(0, 32, 32) }.unwrap();

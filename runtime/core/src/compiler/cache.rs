@@ -240,7 +240,10 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::with_cases(64) })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: prop::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::with_cases(64)
+        })]
 
         #[test]
         fn a_damaged_entry_is_a_miss(index: prop::sample::Index, flip in 1_u8.., truncate: bool) {

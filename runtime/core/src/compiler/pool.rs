@@ -93,7 +93,7 @@ fn run(idle: Option<Server>, command: &Path, request: &Request) -> Result<(Serve
 
 impl Server {
     fn start(command: &Path) -> io::Result<Self> {
-        // Cloning moves a descriptor above 2. The application may have closed its standard streams, and still write to them.
+        // Cloning moves a descriptor above 2. The application may write to standard streams that it has closed.
         let (ours, theirs) = UnixStream::pair()?;
         let (socket, theirs) = (ours.try_clone()?, theirs.try_clone()?);
         let output = if SETTINGS.shows_compiler_output { None } else { Some(memory_file()?.try_clone()?) };

@@ -121,8 +121,8 @@ pub enum Source<'a> {
 /// The most bytes that a fill copies from its own start at a time, so that they stay in the first-level cache.
 const FILL_BLOCK: usize = 16 << 10;
 
-/// A copy of this size would push its own start out of the cache, so it goes round the cache. The C library cannot tell,
-/// because it sees only one thread's piece.
+/// A copy of this size would push its own start out of the cache, so it goes round the cache. The C library cannot
+/// tell, because it sees only one thread's piece.
 const STREAMING_SIZE: usize = 32 << 20;
 
 /// Shorter rows do not repay the fence.

@@ -170,10 +170,17 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::with_cases(3000) })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: prop::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::with_cases(3000)
+        })]
 
         #[test]
-        fn integers_match_the_c_library(format in "%[-+ #0]{0,3}([1-9][0-9]?)?(\\.[0-9]?)?(hh|h|l|z|t)?[diouxX]", bits: u64, shift in 0..64) {
+        fn integers_match_the_c_library(
+            format in "%[-+ #0]{0,3}([1-9][0-9]?)?(\\.[0-9]?)?(hh|h|l|z|t)?[diouxX]",
+            bits: u64,
+            shift in 0..64,
+        ) {
             let value: u64 = bits >> shift;
             // SAFETY: the format takes one integer.
             let wanted = c_print(&format, |text, size, format| unsafe { libc::snprintf(text, size, format, value) });

@@ -205,7 +205,7 @@ pub fn info(program: Ref<Program>, name: u32, reply: Reply) -> Result {
 fn send_binaries(builds: &[Build], reply: &Reply) -> Result {
     let Some(places) = reply.room(builds.len() * size_of::<*mut u8>())? else { return Ok(()) };
     for (index, binary) in builds.iter().map(|build| build.binary()).enumerate() {
-        // SAFETY: the application gives a pointer for each device, which is null or has room for the size that it was told.
+        // SAFETY: there is a pointer for each device, null or with room for the size that was reported.
         unsafe {
             let place = places.cast::<*mut u8>().add(index).read_unaligned();
             if !place.is_null() {

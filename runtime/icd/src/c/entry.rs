@@ -20,11 +20,15 @@ macro_rules! entry {
     ($name:ident($($($argument:ident)+),* $(; $error:ident)?) => $function:path) => {{
         // Each argument lends its name to its type.
         #[allow(non_camel_case_types)]
-        const fn wrap<F, R, $($($argument,)+)* $($error)?>(_: F) -> unsafe extern "C" fn($($($argument,)+)* $($error)?) -> R
+        const fn wrap<F, R, $($($argument,)+)* $($error)?>(
+            _: F,
+        ) -> unsafe extern "C" fn($($($argument,)+)* $($error)?) -> R
         where
             F: Fn($($($argument,)+)* $($error)?) -> R + Copy,
         {
-            unsafe extern "C" fn call<F, R, $($($argument,)+)* $($error)?>($($($argument: $argument,)+)* $($error: $error)?) -> R
+            unsafe extern "C" fn call<F, R, $($($argument,)+)* $($error)?>(
+                $($($argument: $argument,)+)* $($error: $error)?
+            ) -> R
             where
                 F: Fn($($($argument,)+)* $($error)?) -> R,
             {
