@@ -219,16 +219,21 @@ impl Selector<'_> {
         test
     }
 
-    /// Selects a `select`.
+    /// Selects a `select`. Lowering splits those of 64-bit integers and pointers, but simplifying an `if` makes more.
     pub(super) fn choice(&mut self, data: &InstData) {
         let (result, uniform) = (data.results[0], self.is_uniform(data.results[0]));
         let test = self.test(data.operands[0], uniform);
         self.across(uniform, |this| {
-            let [a, b] = [1, 2].map(|index| this.raw(data.operands[index]));
-            let (test, sources) = if a.as_immediate().is_some() { (test.inverse(), [b, a]) } else { (test, [a, b]) };
-            let chosen = this.alu(Opcode::Sel, a.ty, &sources);
-            test.guard(this.last());
-            this.define(result, chosen);
+            let (arms, ty) = ([1, 2].map(|index| this.parts(data.operands[index])), this.slot_type(result));
+            let mut chosen = [Operand::ZERO; 2];
+            for (index, part) in chosen.iter_mut().enumerate().take(this.part_count(result)) {
+                let [a, b] = arms.map(|parts| parts[index].view(ty));
+                let (test, sources) =
+                    if a.as_immediate().is_some() { (test.inverse(), [b, a]) } else { (test, [a, b]) };
+                *part = this.alu(Opcode::Sel, ty, &sources);
+                test.guard(this.last());
+            }
+            this.define_parts(result, chosen);
         });
     }
 }

@@ -83,7 +83,8 @@ impl Selector<'_> {
         self.marker(Flow::While, uniform, Some(test));
     }
 
-    fn part_count(&self, value: Value) -> usize {
+    /// The number of registers that hold a value.
+    pub(super) fn part_count(&self, value: Value) -> usize {
         1 + usize::from(self.is_pair(value))
     }
 
