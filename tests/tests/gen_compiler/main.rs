@@ -91,8 +91,7 @@ fn the_first_benchmarks_agree_with_the_cpu() {
 
 #[test]
 fn sub_groups_exchange_values_in_divergent_code() {
-    let source = "#pragma OPENCL EXTENSION cl_khr_subgroups : enable
-        kernel void k(global uint4 *out) {
+    let source = "kernel void k(global uint4 *out) {
             uint id = get_global_id(0), size = get_sub_group_size();
             out[id].x = sub_group_shuffle(id, (id * 5 + 3) % size);
             out[id].y = sub_group_reduce_add(id);
