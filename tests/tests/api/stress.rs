@@ -60,7 +60,8 @@ fn sixteen_threads_of_valid_and_invalid_calls_neither_deadlock_nor_lose_a_launch
 
 #[test]
 fn launches_builds_and_queues_leave_memory_threads_and_descriptors_flat() {
-    unspecialised().run(|cl| {
+    // The allocator counts the free blocks that it keeps for each thread as being in use.
+    unspecialised().with("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0").run(|cl| {
         let count = |folder| fs::read_dir(folder).unwrap().count();
         // SAFETY: the call has no preconditions.
         let heap = || unsafe { libc::mallinfo2() }.uordblks;
