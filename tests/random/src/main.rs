@@ -107,7 +107,11 @@ struct Subject {
 impl Subject {
     fn features(&self) -> Features {
         match self.chip {
-            Some(chip) => Features::of(&Target::Gen(chip)) - Features::ESTIMATES - Features::PARTED_SUB_GROUPS,
+            Some(chip) => {
+                // The first two need an oracle inside the back end. Gen's barriers wait for threads that ended.
+                let left_out = Features::ESTIMATES | Features::PARTED_SUB_GROUPS | Features::EARLY_RETURNS;
+                Features::of(&Target::Gen(chip)) - left_out
+            }
             None if self.driver => Features::all() - Features::UNPORTABLE - Features::HUGE_OFFSETS,
             None => Features::all(),
         }
