@@ -42,15 +42,16 @@ fn known_sizes_unroll_loops_with_barriers() {
 }
 
 #[test]
-fn private_arrays_reach_registers_at_either_effort() {
+fn private_arrays_reach_registers_but_long_ones_only_in_a_hot_kernel() {
     let text = "kernel void k(global uint *data) {
-        uint w[64];
-        for (int i = 0; i < 64; i++) w[i] = i < 16 ? data[i] : w[i - 16] * w[i - 3] + w[i - 7];
-        *data = w[63];
+        uint w[N];
+        for (int i = 0; i < N; i++) w[i] = i < 8 ? data[i] : w[i - 8] * w[i - 3] + w[i - 7];
+        *data = w[N - 1];
     }";
-    for effort in [Effort::Quick, Effort::Full] {
-        assert_eq!(lower_text(text, "", &Facts::default(), effort).function.layout(Space::Private).size, 0);
-    }
+    let in_memory =
+        |options, effort| lower_text(text, options, &Facts::default(), effort).function.layout(Space::Private).size;
+    assert_eq!([Effort::Quick, Effort::Full].map(|effort| in_memory("-DN=16", effort)), [0, 0]);
+    assert_eq!([Effort::Quick, Effort::Full].map(|effort| in_memory("-DN=64", effort)), [256, 0]);
 }
 
 #[test]
