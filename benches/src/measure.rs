@@ -110,7 +110,7 @@ fn simulated(path: &Path, action: impl FnOnce() -> Result<()>) -> Result<Vec<(St
             launches.iter().filter_map(|launch| launch[key].as_f64()).sum::<f64>() / 1e3,
         )
     };
-    Ok(if launches.is_empty() { Vec::new() } else { ["cycles", "instructions", "sends"].map(total).into() })
+    Ok(if launches.is_empty() { Vec::new() } else { ["cycles", "instructions", "sends", "spills"].map(total).into() })
 }
 
 struct Session<'a> {

@@ -29,7 +29,7 @@ impl Table {
 }
 
 fn ratio(figures: &[Option<f64>]) -> Option<f64> {
-    Some(figures[1..].iter().flatten().copied().reduce(f64::min)? / figures[0]?)
+    Some(figures[1..].iter().flatten().copied().reduce(f64::min)? / figures[0]?).filter(|ratio| ratio.is_normal())
 }
 
 impl Display for Table {
@@ -47,7 +47,7 @@ impl Display for Table {
         }
         match self.ratios().into_iter().map(|(_, ratio)| ratio).reduce(f64::min) {
             Some(worst) => writeln!(out, "geometric mean {:.2}, worst {worst:.2}", self.geometric_mean()),
-            None => writeln!(out, "unchecked: no peer ran"),
+            None => writeln!(out, "no peer has a figure to compare with"),
         }
     }
 }

@@ -93,6 +93,7 @@ impl Thread {
         let envelope =
             Envelope { header: message.header, payload: &payload, response: response_dwords, lanes, local_page, clock };
         let footprint = shared.receive(message.request, envelope)?;
+        shared.load.spills += u64::from(matches!(message.request, Request::Scratch { .. }));
         let registers = message.response_length.max((first.len() + second.len()) as u8);
         self.scoreboard.expect(response, shared.load.message(&footprint, registers));
 
