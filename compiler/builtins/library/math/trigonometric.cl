@@ -40,8 +40,14 @@ BUILTIN T sinpi(T x) {
 
 BUILTIN T cospi(T x) { return wide_sine((0.5f - magnitude(within_turn(x))) * PI[0]); }
 
-// The signs of the zeros give those that the specification asks of the tangent's zeros and poles.
-BUILTIN T tanpi(T x) { return quotient(sinpi(x), cospi(x)); }
+BUILTIN T tanpi(T x) {
+    T turn = within_turn(x), a = magnitude(turn), r = at_most(a, 1 - a);
+    bool steep = r > 0.25f;
+    T angle = pick(steep, 0.5f - r, r) * PI[0], s = ODD_SERIES(SIN, angle), c = EVEN_SERIES(COS, angle);
+    // The sine's sign and the cosine's give those that the specification asks of the zeros and poles.
+    T t = with_sign_of(quotient(pick(steep, c, s), pick(steep, s, c)), pick(r == 0, x, turn));
+    return pick(a > 0.5f, -t, t);
+}
 
 UNARY(sin)
 UNARY(cos)
