@@ -149,7 +149,7 @@ def fits(single):
         *logarithm_fits(single),
         odd("WIDE_SIN", sin, either(4, 8), right),
         odd("SIN", sin, either(3, 6), right / 2 * 1.005),
-        even("COS", cos, either(3, 6), right / 2 * 1.005),
+        even("COS", cos, either(4, 6), right / 2 * 1.005),
         odd("ASIN", asin, either(5, 12), 0.5),
         odd("ATAN", atan, either(8, 19), 1),
         Fit("INVERSE_CBRT", "P(m)", 5, 1, 2, lambda m: 1 / mp.cbrt(m)),

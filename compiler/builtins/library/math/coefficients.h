@@ -24,8 +24,8 @@ static constant T LOG2[] = {0x1.ec70d2p-1f, 0x1.274ca2p-1f, 0x1.b93e0cp-2f};
 static constant T WIDE_SIN[] = {-0x1.55554cp-3f, 0x1.110ed4p-7f, -0x1.9f6f28p-13f, 0x1.5da8f4p-19f};
 // r + r^3 P(r^2): off by 0.07 ulp at most
 static constant T SIN[] = {-0x1.555544p-3f, 0x1.1106c8p-7f, -0x1.991d2p-13f};
-// 1 + r^2 P(r^2): off by 0.7 ulp at most
-static constant T COS[] = {-0x1.ffffaep-2f, 0x1.553d96p-5f, -0x1.64261p-10f};
+// 1 + r^2 P(r^2): off by 0.0023 ulp at most
+static constant T COS[] = {-0x1p-1f, 0x1.55554ap-5f, -0x1.6c0c14p-10f, 0x1.99de6ep-16f};
 // r + r^3 P(r^2): off by 0.081 ulp at most
 static constant T ASIN[] = {0x1.5555c8p-3f, 0x1.330206p-4f, 0x1.747b72p-5f, 0x1.8c415ap-6f, 0x1.5959aap-5f};
 // r + r^3 P(r^2): off by 0.28 ulp at most
