@@ -1,7 +1,7 @@
 //! What is probably true of a value, where shapes cannot be sure. Only speed depends on it.
 
 use cruller_ir::shapes::{Dims, Shapes};
-use cruller_ir::{Dim, Effect, EntitySet, Function, InstData, Node, Op, Value};
+use cruller_ir::{Dim, Effect, EntitySet, Function, Node, Op, Value};
 
 /// How many instructions back a guess looks.
 const DEPTH: u32 = 10;
@@ -57,13 +57,48 @@ pub fn follows_ids(function: &Function, condition: Value) -> bool {
 /// Whether a work-item may spin until another does something, as on a lock. OpenCL promises it no progress, but
 /// programs rely on it between groups, so their work-items must not share a tile.
 pub fn may_wait(function: &Function) -> bool {
-    let (mut used, mut waits) = (EntitySet::new(), false);
-    function.body.for_each_use(function, &mut |value| used.extend([value]));
-    let is_watching = |data: &InstData| {
-        (data.op.is_atomic() || !data.is_plain()) && data.results.iter().any(|&result| used.contains(result))
-    };
-    function
-        .body
-        .for_each_node(&mut |node| waits |= matches!(node, Node::Loop(_)) && node.any_inst(function, &is_watching));
+    let (mut sources, mut waits) = (function.body.merge_sources(), false);
+    function.body.for_each_node(&mut |node| {
+        if let Node::If(node) = node {
+            node.results.iter().for_each(|&result| sources[result].push(node.condition));
+        }
+    });
+    function.body.for_each_node(&mut |node| {
+        let Node::Loop(node) = node else { return };
+        let (mut inside, mut work): (EntitySet<Value>, _) = (EntitySet::new(), vec![node.repeat]);
+        inside.extend(node.body.definitions(function).into_iter().chain(node.parameters.iter().copied()));
+        while let Some(value) = work.pop() {
+            if inside.remove(value) {
+                let producer = function.producer(value);
+                waits |= producer.is_some_and(|data| data.op.is_atomic() || !data.is_plain());
+                work.extend(producer.map_or(&sources[value], |data| &data.operands));
+            }
+        }
+    });
     waits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A loop that counts and does an atomic operation, and repeats on a test of `decider`.
+    fn waits(decider: &str) -> bool {
+        let text = format!(
+            "kernel k 64
+            loop %i:i32 = 0:i32
+              %old:i32 = atomic_swap align 4 arg0+0:global, 1:i32
+              store align 4 arg1+8:global, %old
+              %next:i32 = add %i, 1:i32
+              %again:bool = ult {decider}, 9:i32
+            repeat %again with %next exit"
+        );
+        may_wait(&text.parse().unwrap())
+    }
+
+    #[test]
+    fn only_a_loop_that_an_atomic_operation_decides_waits() {
+        assert!(waits("%old"));
+        assert!(!waits("%next"));
+    }
 }
