@@ -9,7 +9,9 @@ use crate::{Form, Opcode, Options, Place, Region, Register, RegisterSource, Type
 pub fn check(subject: &Subject) -> Verdict {
     let instruction = subject.instruction;
     let has_float = subject.source_types().any(Type::is_float);
-    rule(!has_float || subject.source_types().all(Type::is_float), "sources are all integers or all floats")?;
+    // The second source of `smov` is a mask.
+    let is_alike = instruction.opcode == Opcode::Smov || subject.source_types().all(Type::is_float);
+    rule(!has_float || is_alike, "sources are all integers or all floats")?;
     let has_double = subject.source_types().any(|ty| ty == Type::DF);
     rule(!has_double || subject.source_types().all(|ty| ty == Type::DF), "sources are all doubles or none")?;
     let has = |test: fn(Type) -> bool| subject.types().any(test);
