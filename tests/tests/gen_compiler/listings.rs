@@ -35,8 +35,9 @@ fn assemble(chip: Chip, text: &str) -> Vec<Vec<u8>> {
 #[test]
 fn intels_disassembler_reads_our_code_as_we_print_it() {
     let benchmarks = fs::read_dir(in_repository("benches/kernels")).unwrap().map(|entry| entry.unwrap().path());
-    for file in benchmarks.filter(|path| path.is_file()).chain([in_repository("tests/tests/gen_compiler/language.cl")])
-    {
+    // `builtin.cl` is a template.
+    let whole = benchmarks.filter(|path| !path.ends_with("builtin.cl"));
+    for file in whole.chain([in_repository("tests/tests/gen_compiler/language.cl")]) {
         for (name, chip) in KINDS.map(|name| (name, name.parse::<Chip>().unwrap())) {
             if chip.generation() > Generation::Gen7 {
                 let code = assemble(chip, &listing(&file, name, "-cl-std=CL3.0 -w")).concat();
