@@ -10,7 +10,7 @@ venv=$PWD/target/venv
 # Debian 12 packages.
 to_build=(g++ clang-22 llvm-22-dev libclang-22-dev libpolly-22-dev zlib1g-dev libzstd-dev libffi-dev)
 to_run=(ocl-icd-opencl-dev)
-to_test=(binutils clinfo libdrm-dev libigc-tools intel-opencl-icd oclgrind spirv-tools python3-venv)
+to_test=(binutils clinfo libdrm-dev libigc-tools intel-opencl-icd spirv-tools python3-venv)
 to_lint=(clang-format-22 shellcheck python3-venv)
 
 usage() {
