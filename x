@@ -22,6 +22,8 @@ usage: ./x COMMAND
   build            Build the driver, the command and the simulator in target/release
   lint             Check the formatting, and run the linters
   bench [ARGS]     Compare with other OpenCL drivers; see `./x bench --help`
+  conformance DIR [ARGS]
+                   Run the Khronos test binaries in DIR; see `./x conformance --help`
   package          Make a relocatable tarball and a .deb in target/dist
   install [--prefix DIR], uninstall [--prefix DIR]
                    Add or remove Cruller under DIR: by default /usr/local for root, else ~/.local
@@ -94,12 +96,18 @@ lint() {
     xargs -0 clang-format-22 --dry-run --Werror
   git ls-files -z '*.py' | xargs -0 ruff check
   git ls-files -z '*.py' | xargs -0 mypy
-  shellcheck x .ci/run
+  shellcheck x .ci/run tests/conformance/tests/suite.sh
 }
 
 bench() {
   build
   "$release/cruller-bench" "cruller=$release/libcruller.so" "$@"
+}
+
+conformance() {
+  build
+  cd "$caller"
+  "$release/cruller-conformance" "$@"
 }
 
 # What an installation holds, from its prefix.
@@ -173,7 +181,7 @@ case ${1:-} in
   install) install_files "${@:2}" ;;
   uninstall) uninstall "${@:2}" ;;
   test) run_tests "${@:2}" ;;
-  bench) bench "${@:2}" ;;
+  bench | conformance) "$@" ;;
   -h | --help | help) usage ;;
   *) usage >&2 && exit 2 ;;
 esac
