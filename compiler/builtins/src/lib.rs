@@ -48,3 +48,6 @@ pub fn find(symbol: &str, pointer_bits: u32) -> Option<&'static Module> {
 ///
 /// Every name in it starts with `intel_sub_group_`, and few programs need it.
 pub const DECLARATIONS: &str = include_str!("../include/undeclared.h");
+
+/// Declares for OpenCL C 1.x the later builtins that Beignet offers there.
+pub const LATER_DECLARATIONS: &str = include_str!("../include/later.h");

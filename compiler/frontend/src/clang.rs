@@ -54,7 +54,9 @@ fn arguments(source: &Source, options: &Options, target: &Target) -> Vec<String>
     let mut arguments: Vec<String> = ARGUMENTS.iter().map(|&argument| argument.into()).collect();
     arguments.extend([
         format!("-triple={}", spir::triple(target).to_string_lossy()),
-        format!("-cl-ext=-all,+cl_clang_storage_class_specifiers{names}"),
+        format!("-cl-ext=-all,+cl_clang_storage_class_specifiers,+cl_khr_subgroups{names}"),
+        // Programs enable this extension for its functions. Its macro would promise forward progress too.
+        "-Ucl_khr_subgroups".into(),
         format!("-D__OPENCL_VERSION__={OPENCL_VERSION}"),
         "-fbracket-depth".into(),
         MAX_NESTING.to_string(),
@@ -70,8 +72,17 @@ fn arguments(source: &Source, options: &Options, target: &Target) -> Vec<String>
             "-U__OPENCL_C_VERSION__",
             "-D__OPENCL_C_VERSION__=310",
         ]),
+        // Clang defines the macros of features from 3.0 on, and declares the sub-group functions if it sees this one.
+        (2, 0) => add(&["-cl-std=CL2.0", "-D__opencl_c_subgroups=1"]),
+        (1, minor) => {
+            add(&[&format!("-cl-std=CL1.{minor}"), "-D__opencl_subgroup_builtins=1"]);
+            let forms = target.language_features().filter(|name| name.contains("dot_product"));
+            forms.for_each(|name| add(&[&format!("-D{name}=1")]));
+        }
         (major, minor) => add(&[&format!("-cl-std=CL{major}.{minor}")]),
     }
+    // Clang holds the newer extensions back from 1.x and lacks some, but declares functions by the macros that it sees.
+    target.language_extensions().for_each(|name| add(&[&format!("-D{name}=1")]));
     let flags = [
         (options.relaxed_math, "-D__FAST_RELAXED_MATH__=1"),
         (options.exact_division, "-cl-fp32-correctly-rounded-divide-sqrt"),
@@ -149,14 +160,17 @@ pub fn compile<'c>(
     report: &mut Report,
 ) -> Result<Module<'c>> {
     // Reading the declarations that clang lacks takes longer than most programs do, so it waits for one to miss them.
-    let result = run(context, source, options, target, report);
-    if result.is_ok() || !report.log.contains("'intel_sub_group_") {
-        return result;
-    }
     let mut options = options.clone();
-    options.clang.extend(["-include".into(), format!("{BUILT_IN_DIRECTORY}/{MORE_BUILTINS}")]);
-    *report = Report::default();
-    run(context, source, &options, target, report)
+    let mut unread = MORE_BUILTINS.to_vec();
+    loop {
+        let result = run(context, source, &options, target, report);
+        let is_missed = |(_, starts): &(_, &[&str])| {
+            starts.iter().any(|start| report.log.contains(&format!("undeclared identifier '{start}")))
+        };
+        let Some(index) = unread.iter().position(is_missed).filter(|_| result.is_err()) else { return result };
+        options.clang.extend(["-include".into(), format!("{BUILT_IN_DIRECTORY}/{}", unread.swap_remove(index).0)]);
+        *report = Report::default();
+    }
 }
 
 fn run<'c>(

@@ -12,12 +12,26 @@ use crate::limits::MAX_SOURCE_SIZE;
 /// Where the built-in headers seem to be.
 pub const BUILT_IN_DIRECTORY: &str = "/<built-in>";
 
-/// The built-in header that declares the builtins which clang does not know.
-pub const MORE_BUILTINS: &str = "cruller.h";
+/// The built-in headers that declare builtins which clang does not, and how the names in each start.
+pub const MORE_BUILTINS: &[(&str, &[&str])] = &[
+    ("cruller.h", &["intel_sub_group_"]),
+    (
+        "later.h",
+        &[
+            "ctz'",
+            "get_global_linear_id'",
+            "get_local_linear_id'",
+            "get_enqueued_local_size'",
+            "get_simd_size'",
+            "work_group_",
+        ],
+    ),
+];
 
 const BUILT_IN_HEADERS: &[(&str, &[u8])] = &[
     ("opencl-c-base.h", include_bytes!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"))),
-    (MORE_BUILTINS, cruller_builtins::DECLARATIONS.as_bytes()),
+    ("cruller.h", cruller_builtins::DECLARATIONS.as_bytes()),
+    ("later.h", cruller_builtins::LATER_DECLARATIONS.as_bytes()),
 ];
 
 /// The program's own text and headers, in front of the disk.

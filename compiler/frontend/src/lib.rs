@@ -9,6 +9,7 @@
 mod calls;
 mod clang;
 mod data;
+mod doubts;
 mod error;
 mod files;
 mod import;
@@ -38,4 +39,6 @@ pub struct Report {
     pub files: Vec<FileState>,
     /// The job wrote files or read the clock.
     pub volatile: bool,
+    /// The kernels that [`lower`] or a back end may yet refuse.
+    pub doubtful_kernels: Vec<String>,
 }

@@ -5,7 +5,7 @@ use cruller_program::{Language, Portable, Source, Target};
 use crate::llvm::{Context, Linkage, Module, Site};
 use crate::prepare::float;
 use crate::signature::signature;
-use crate::{Error, Options, Report, Result, calls, clang, data, spir, spirv};
+use crate::{Error, Options, Report, Result, calls, clang, data, doubts, spir, spirv};
 
 /// Compiles source to an object.
 pub fn compile(source: &Source, options: &Options, target: &Target, report: &mut Report) -> Result<Portable> {
@@ -22,7 +22,7 @@ pub fn build(
 ) -> Result<cruller_program::Module> {
     let context = Context::new();
     let options = Options { whole_program: true, ..options.clone() };
-    finish(&translate(&context, source, &options, target, report)?, target)
+    finish(&translate(&context, source, &options, target, report)?, target, report)
 }
 
 /// Links objects and libraries to a library.
@@ -32,9 +32,9 @@ pub fn archive(inputs: &[Portable], target: &Target) -> Result<Portable> {
 }
 
 /// Links objects and libraries to a program.
-pub fn link(inputs: &[Portable], target: &Target) -> Result<cruller_program::Module> {
+pub fn link(inputs: &[Portable], target: &Target, report: &mut Report) -> Result<cruller_program::Module> {
     let context = Context::new();
-    finish(&merge(&context, inputs, target)?, target)
+    finish(&merge(&context, inputs, target)?, target, report)
 }
 
 /// Makes an object from LLVM's text form.
@@ -85,10 +85,11 @@ fn merge<'c>(context: &'c Context, inputs: &[Portable], target: &Target) -> Resu
     Ok(merged)
 }
 
-fn finish(module: &Module, target: &Target) -> Result<cruller_program::Module> {
+fn finish(module: &Module, target: &Target, report: &mut Report) -> Result<cruller_program::Module> {
     calls::check(module, target)?;
     let kernels = module.functions().filter(|function| function.is_kernel());
-    let kernels = kernels.map(|kernel| signature(kernel, module.layout())).collect::<Result<_>>()?;
+    let kernels = kernels.map(|kernel| signature(kernel, module.layout())).collect::<Result<Vec<_>>>()?;
+    report.doubtful_kernels = doubts::doubtful_kernels(module, &kernels);
     let data = data::place(module)?;
     Ok(cruller_program::Module { portable: module.bitcode().into(), kernels, data })
 }

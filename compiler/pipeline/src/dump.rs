@@ -6,6 +6,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 /// Which stages to show, and where.
+#[derive(Default)]
 pub struct Dump {
     /// The names of those for standard error, between commas, or `all`.
     printed: String,

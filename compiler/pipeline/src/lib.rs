@@ -13,7 +13,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use cruller_frontend::{self as frontend, Kernel, Options, Report};
 pub use cruller_frontend::{Error, Result, Variant, read_file};
-use cruller_program::{Code, Failure, Job, Output, Portable, Reply, Request};
+use cruller_program::{Code, Effort, Facts, Failure, Job, Module, Output, Portable, Reply, Request, Target};
 pub use dump::Dump;
 pub use explain::{Explanation, explain};
 pub use listings::listing;
@@ -33,7 +33,7 @@ pub fn answer(request: &Request) -> Reply {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         Err(Error::new(Failure::Internal, format!("internal compiler error: {}", text.unwrap_or("unknown"))))
     });
-    let Report { mut log, files, volatile } = report;
+    let Report { mut log, files, volatile, .. } = report;
     let output = output.map_err(|error| {
         log += &error.message;
         error.failure
@@ -49,17 +49,30 @@ fn run(Request { target, job }: &Request, report: &mut Report) -> Result<Output>
         Job::Build(source) => {
             let options = Options::for_compiler(&source.options)?;
             let module = frontend::build(source, &options, target, report)?;
+            try_doubtful_kernels(&module, target, report)?;
             listings::write(&module, source, &options, target, report)?;
             Output::Module(module)
         }
         Job::Link { inputs, options } if Options::for_linker(options)?.library => {
             Output::Object(frontend::archive(inputs, target)?)
         }
-        Job::Link { inputs, .. } => Output::Module(frontend::link(inputs, target)?),
+        Job::Link { inputs, .. } => {
+            let module = frontend::link(inputs, target, report)?;
+            try_doubtful_kernels(&module, target, report)?;
+            Output::Module(module)
+        }
         Job::Generate { portable, kernel, facts, effort } => {
             let variant = Variant { kernel, target, facts, effort: *effort };
             Output::Code(generate(portable, variant, &mut Dump::from_environment())?)
         }
+    })
+}
+
+/// Fails the build for a kernel that could never be created.
+fn try_doubtful_kernels(module: &Module, target: &Target, report: &Report) -> Result<()> {
+    report.doubtful_kernels.iter().try_for_each(|kernel| {
+        let variant = Variant { kernel, target, facts: &Facts::default(), effort: Effort::Quick };
+        generate(&module.portable, variant, &mut Dump::default()).map(drop)
     })
 }
 

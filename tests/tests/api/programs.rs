@@ -36,6 +36,26 @@ fn wrong_source_and_options_get_their_error_codes_and_a_position() {
 }
 
 #[test]
+fn a_kernel_that_could_not_be_created_fails_the_build() {
+    let with_array = |size| {
+        format!(
+            "int f(global int *p) {{ int a[{size}]; a[*p] = 1; return a[p[1]]; }}\nkernel void k(global int *p) {{ *p = f(p); }}"
+        )
+    };
+    let refusal = |cl: &Session, source: &str, reason| {
+        let (error, log) = cl.build(source, "").unwrap_err();
+        assert!(error == CL_BUILD_PROGRAM_FAILURE && log.contains(reason), "{error}: {log}");
+    };
+    Setup::cpu().run(|cl| {
+        refusal(cl, &with_array(1 << 23), "private memory");
+        refusal(cl, "kernel void k(global int *p) { local int a[1 << 23]; a[*p] = 1; *p = a[p[1]]; }", "local memory");
+        refusal(cl, "kernel void k(constant char *format) { printf(format, 1); }", "string literal");
+        cl.kernel(&with_array(1 << 16));
+    });
+    Setup::simulated("skl").run(|cl| refusal(cl, &with_array(1 << 16), "private memory"));
+}
+
+#[test]
 fn a_program_with_kernels_cannot_be_built_again() {
     Setup::cpu().run(|cl| {
         let mut program = cl.build(ADD, "").unwrap();

@@ -67,6 +67,8 @@ fn macros_tell_the_version_and_the_features() {
         for name in target.language_extensions().chain(target.language_features()) {
             holds(name, "-cl-std=CL3.0", target);
         }
+        let all = target.language_extensions().collect::<Vec<_>>().join(" && ");
+        ["-cl-std=CL1.0", "", "-cl-std=CL2.0"].into_iter().for_each(|version| holds(&all, version, target));
     }
 }
 
@@ -123,11 +125,12 @@ fn objects_and_libraries_link() {
     let user = with_header("#include \"lib/f.h\"\nkernel void k(global int *p) { *p = f() + one(); }");
     let helper = with_header("#include <lib/f.h>\nconstant int c = 40;\nint f(void) { return c + one(); }");
     let library = cruller_frontend::archive(std::slice::from_ref(&helper), &CPU).unwrap();
-    let module = cruller_frontend::link(&[user.clone(), library], &CPU).unwrap();
+    let module = cruller_frontend::link(&[user.clone(), library], &CPU, &mut Report::default()).unwrap();
     let kernel = lower(&module, Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick });
     assert_eq!(run(&module, &kernel, 1, &[]).words[0], 42);
 
-    let failure = |inputs: &[Portable], target| cruller_frontend::link(inputs, target).unwrap_err();
+    let failure =
+        |inputs: &[Portable], target| cruller_frontend::link(inputs, target, &mut Report::default()).unwrap_err();
     assert_holds(&failure(&[helper.clone(), helper], &CPU).message, "multiply defined");
     assert_holds(&failure(std::slice::from_ref(&user), &CPU).message, "undefined function 'f'");
     assert_eq!(failure(&[user], &HASWELL).failure, Failure::Binary);
@@ -157,4 +160,38 @@ fn intel_sub_group_functions_are_declared() {
     let (module, report) =
         try_build(&source("kernel void k(global int *p) { *p = intel_sub_group_shuffle(*p, 1u); }", ""), &CPU);
     assert!(module.is_ok() && report.log.is_empty(), "{}", report.log);
+}
+
+#[test]
+fn sub_group_functions_come_without_the_promise_of_their_extension() {
+    let text = "#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+        #ifdef cl_khr_subgroups
+        #error
+        #endif
+        kernel void k(global float *p) {
+            sub_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_sub_group);
+            p[get_sub_group_local_id()] = sub_group_reduce_add(*p);
+        }";
+    for (version, target) in [("2.0", &CPU), ("2.0", &HASWELL), ("3.0", &HASWELL)] {
+        let (module, report) = try_build(&source(text, &format!("-Werror -cl-std=CL{version}")), target);
+        assert!(module.is_ok(), "{version}: {}", report.log);
+    }
+}
+
+#[test]
+fn the_default_version_has_the_functions_of_each_extension_and_some_of_later_versions() {
+    let builds = |helpers: &str, value: &str, target| {
+        let text = format!("{helpers}\nkernel void k(global uint *p) {{ uint x = *p; *p = {value}; }}");
+        let (module, report) = try_build(&source(&text, "-Werror"), target);
+        assert!(module.is_ok(), "{value}: {}", report.log);
+    };
+    for target in [&CPU, &HASWELL] {
+        builds("", "bit_reverse(x) + dot((uchar4)1, as_uchar4(x)) + dot_4x8packed_uu_uint(x, x)", target);
+        builds("", "sub_group_shuffle(x, get_sub_group_local_id()) + sub_group_ballot(x).x", target);
+        builds("", "ctz(x) + ctz((char2)x).y + get_global_linear_id() + get_enqueued_local_size(0)", target);
+        builds("", "work_group_reduce_add(x) + work_group_broadcast(1.0, 0, 0) + get_simd_size()", target);
+    }
+    builds("", "intel_sub_group_shuffle(x, get_local_linear_id())", &CPU);
+    let own = "uint ctz(uint x) { return x; }\nstatic uint bit_reverse(uint x) { return x; }";
+    builds(own, "intel_sub_group_shuffle(ctz(x), bit_reverse(x))", &CPU);
 }

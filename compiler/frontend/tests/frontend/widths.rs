@@ -37,7 +37,7 @@ fn compare(width: u32, body: &str, result: &str) {
     );
     let text = text.replace('T', &format!("i{width}"));
     let object = cruller_frontend::assemble(&text, &CPU).unwrap_or_else(|error| panic!("{error}"));
-    let module = cruller_frontend::link(&[object], &CPU).unwrap();
+    let module = cruller_frontend::link(&[object], &CPU, &mut Default::default()).unwrap();
     let variant =
         |facts: &Facts| lower(&module, Variant { kernel: "test", target: &CPU, facts, effort: Effort::Quick });
     let generic = variant(&Facts::default());
