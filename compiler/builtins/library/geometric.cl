@@ -39,6 +39,9 @@ BUILTIN T normalize(T x) { return pick(magnitude(x) > 0, with_sign_of(1, x), x);
 // What stands for an element of a vector that has an infinite one.
 HELPER T direction(T x) { return pick(magnitude(x) == T_INFINITY, with_sign_of(1, x), 0 * x); }
 
+// A huge vector shrinks only this far before it is normalised, or its small elements would lose their digits.
+#define FIRST_SHRINKING power_of_two(-BIAS / 4)
+
 #define LENGTHS(n) \
     BUILTIN T length(V(n) v) { \
         T squares = dot(v, v), undo = 1; \
@@ -51,13 +54,16 @@ HELPER T direction(T x) { return pick(magnitude(x) == T_INFINITY, with_sign_of(1
     } \
     BUILTIN T distance(V(n) a, V(n) b) { return length(a - b); } \
     BUILTIN V(n) normalize(V(n) v) { \
-        T squares = dot(v, v); \
+        T squares = dot(v, v), rest = 1; \
         if (RARELY(is_extreme(squares))) { \
             V(n) a = v, scaled = v * rescue(squares), directions = FROM_PARTS(T, n, CALL_1, direction); \
-            v = dot(scaled, scaled) == T_INFINITY ? directions : scaled; \
+            bool is_infinite = dot(scaled, scaled) == T_INFINITY, is_huge = (squares > 1) & !is_infinite; \
+            v = is_infinite ? directions : scaled; \
             squares = pick(dot(v, v) == 0, 1, dot(v, v)); \
+            v = is_huge ? a * FIRST_SHRINKING : v; \
+            rest = pick(is_huge, rescue(2) / FIRST_SHRINKING, 1); \
         } \
-        return v * rsqrt(squares); \
+        return v * (rsqrt(squares) * rest); \
     }
 LENGTHS(2)
 LENGTHS(3)

@@ -128,5 +128,9 @@ fn normalize_survives_overflow_underflow_and_infinities() {
         for (result, expected) in buffers[0].iter().zip([0.6, 0.8, 0.6, -0.8, 0.6, 0.8, 0.0, 0.0, -1.0, 0.0]) {
             assert!((result - expected).abs() < 1e-4, "{buffers:?}");
         }
+        // The small element of a huge vector keeps its digits.
+        let mut buffers = [vec![2_f32.powi(70), 0.3e-14]];
+        run(cl, source, 1, None, &mut buffers);
+        assert!((buffers[0][1] * 2_f32.powi(70) / 0.3e-14 - 1.0).abs() < 1e-6, "{buffers:?}");
     });
 }

@@ -50,6 +50,9 @@ HELPER Format format_of(image_handle image) {
     }
 }
 
+// Floats from an image of 32-bit integers are undefined. GPUs pass the bits through, and programs copy images so.
+HELPER bool holds_words(Format format) { return format.channel_shift == 2; }
+
 // The greatest value of each channel, which in a normalised format stands for 1.
 HELPER uint4 greatest(Format format) { return format.mask >> (uint)format.is_signed; }
 

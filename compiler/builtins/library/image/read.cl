@@ -41,7 +41,7 @@ HELPER bool is_srgb(Format format) { return order_in(format.order, ORDER(sRGBA) 
 HELPER float4 load_floats(Source source, int3 at, bool inside) {
     Format format = source.format;
     int4 c = load_channels(source, at, inside);
-    if (format.type == CLK_FLOAT) return as_float4(c);
+    if (holds_words(format)) return as_float4(c);
     if (format.type == CLK_HALF_FLOAT)
         return __builtin_convertvector(as_half4(__builtin_convertvector(c, short4)), float4);
     if (is_srgb(format)) return (float4)(LINEAR_OF_SRGB[c.x], LINEAR_OF_SRGB[c.y], LINEAR_OF_SRGB[c.z], c.w);
@@ -51,7 +51,7 @@ HELPER float4 load_floats(Source source, int3 at, bool inside) {
 
 // For each width of channel, the greatest value times this rounds to exactly 1.
 HELPER float4 unit(Format format) {
-    if (type_in(format.type, TYPE(FLOAT) | TYPE(HALF_FLOAT))) return 1;
+    if (holds_words(format) || format.type == CLK_HALF_FLOAT) return 1;
     float4 inverse = 1 / __builtin_convertvector(greatest(format), float4);
     return is_srgb(format) ? (float4)(1, 1, 1, inverse.w) : inverse;
 }

@@ -14,7 +14,7 @@ HELPER uint4 arrange(Format format, uint4 c) {
 }
 
 HELPER uint4 encode_floats(Format format, float4 c) {
-    if (format.type == CLK_FLOAT) return as_uint4(c);
+    if (holds_words(format)) return as_uint4(c);
     if (format.type == CLK_HALF_FLOAT)
         return __builtin_convertvector(as_ushort4(__builtin_convertvector(c, half4)), uint4);
     float4 high = __builtin_convertvector(greatest(format), float4), low = format.is_signed ? -high - 1 : 0;
