@@ -97,9 +97,11 @@ impl Selection {
         };
         let mut options = vec!["--wimpy".to_owned()];
         options.extend(suite.reduction.map(|factor| format!("-[{}]", self.reduction.unwrap_or(factor))));
-        options.extend(suite.arguments.iter().map(|&argument| argument.into()));
+        // c11_atomics reads its options from the end, and the first of two wins.
+        let mut last = self.arguments.clone();
+        last.extend(suite.arguments.iter().map(|&argument| argument.into()));
         let test = |(name, names): (String, Vec<String>)| {
-            let arguments = [&options[..], &names, &self.arguments].concat();
+            let arguments = [&options[..], &names, &last].concat();
             Test { suite: suite.name, name, binary: binary.into(), arguments }
         };
         Ok(parts.into_iter().map(test).collect())

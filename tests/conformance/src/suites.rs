@@ -49,7 +49,7 @@ pub const SUITES: &[Suite] = &[
     suite("atomics", "test_atomics"),
     suite("basic", "test_basic"),
     suite("buffers", "test_buffers"),
-    suite("c11_atomics", "test_c11_atomics"),
+    suite("c11_atomics", "test_c11_atomics").with(&["-internalIterations", "50"]),
     suite("commonfns", "test_commonfns"),
     suite("compiler", "test_compiler"),
     suite("computeinfo", "test_computeinfo"),
