@@ -11,8 +11,9 @@ pub const MAX_GROUP_SIZE: u32 = 4096;
 /// The alignment of the workspace and of the argument block.
 pub const ALIGNMENT: usize = 128;
 
-/// The bytes that must be addressable past the end of a workspace.
-pub const WORKSPACE_SLACK: usize = 256;
+/// The bytes that a workspace has besides its local and private memory. Half lie before those and half after, so that
+/// whole vectors can be read and written back around any element.
+pub const WORKSPACE_SLACK: usize = 512;
 
 /// A kernel compiled for the CPU.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +27,19 @@ pub struct Kernel {
     pub tile: [u32; 3],
     /// The bytes of workspace that each work-item needs for its private arrays and for values that cross barriers.
     pub item_size: u64,
+    /// Other tiles that may be faster than the chosen one, the likeliest first. Only timing them can tell.
+    pub rivals: Vec<TileShape>,
+}
+
+/// How the work-items that run together are laid over registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TileShape {
+    /// The lanes of a vector. With 1, each work-item has scalar registers, and vector ones for its own vectors.
+    pub lanes: u32,
+    /// The vectors side by side along a row.
+    pub parts: usize,
+    /// The rows.
+    pub rows: usize,
 }
 
 /// The pieces that a launch is divided into.

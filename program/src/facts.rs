@@ -61,4 +61,6 @@ pub enum Effort {
     Quick,
     /// The kernel is hot, and other code runs it meanwhile.
     Full,
+    /// The same, for one of [`crate::cpu::Kernel::rivals`].
+    Rival(crate::cpu::TileShape),
 }

@@ -73,6 +73,8 @@ PURE float __cruller_approximate_sqrt(float x);
 PER_FORMAT(float)
 PER_FORMAT(double)
 
+PURE ulong __cruller_umul_hi(ulong a, ulong b); // the high half of the product
+
 // Hardware estimates, which are never folded. Those of fewer than 14 bits may take subnormal numbers for zero.
 PURE float __cruller_estimate_recip(float x);
 PURE float __cruller_estimate_rsqrt(float x);

@@ -20,7 +20,7 @@ pub fn write<'c>(context: &'c Context, variants: &Variants, local: &Layout, plan
     let attempt = |unread: Vec<Value>| {
         let module = context.create_module(&variants.main.function.name);
         let mut writer = Writer::new(&module, cpu::ENTRY, 3, &machine::ATTRIBUTES);
-        if plan.simd < Simd::Avx512 {
+        if plan.simd < Simd::Avx512 && plan.lanes > 1 {
             writer.keep_truths_in_lanes();
         }
         let entry = Entry::new(&writer, plan, local);
@@ -74,7 +74,9 @@ struct Entry<'a> {
     global_offset: [Val; 3],
     global_size: [Val; 3],
     local_size: [Val; 3],
-    /// Where local memory ends and private memory starts.
+    /// Where local memory starts.
+    workspace: Val,
+    /// Where it ends and private memory starts.
     private: Val,
 }
 
@@ -84,14 +86,16 @@ impl<'a> Entry<'a> {
             Some(known) => known.map(|number| writer.size(number)),
             None => plan.axes.map(|axis| read(writer, 0, field + 8 * axis.index())),
         };
+        let workspace = writer.displace(writer.parameter(2), cpu::WORKSPACE_SLACK as i64 / 2);
         Self {
             writer,
             plan,
             local,
+            workspace,
             global_offset: vector(offset_of!(Launch, global_offset), plan.facts.zero_offset.then_some([0; 3])),
             global_size: vector(offset_of!(Launch, global_size), plan.facts.global_size),
             local_size: vector(offset_of!(Launch, local_size), plan.facts.local_size.map(|size| size.map(u64::from))),
-            private: writer.offset(writer.parameter(2), read(writer, 0, offset_of!(Launch, local_memory_size))),
+            private: writer.offset(workspace, read(writer, 0, offset_of!(Launch, local_memory_size))),
         }
     }
 
@@ -109,7 +113,7 @@ impl<'a> Entry<'a> {
     /// The value of a leaf that is the same for the whole launch, and not a constant.
     fn launch_leaf(&self, function: &Function, value: Value, leaf: Leaf) -> Option<Val> {
         let (w, ty) = (self.writer, function.ty(value));
-        let (workspace, pointer) = (w.parameter(2), w.scalar(Type::Ptr(Space::Global)));
+        let (workspace, pointer) = (self.workspace, w.scalar(Type::Ptr(Space::Global)));
         let address = |field: usize| w.load(pointer, w.displace(w.parameter(0), field as i64));
         let number = |number: Val| w.resize(number, function.bits(value), false);
         Some(match leaf {
@@ -183,7 +187,7 @@ impl<'a> Entry<'a> {
             group_id: items.group_id,
             group_size: items.group_size,
             width: (!is_full).then(|| w.sub(items.size[0], origin[0])),
-            local_memory: [w.parameter(2), self.private],
+            local_memory: [self.workspace, self.private],
             scratch: [scratch, w.displace(scratch, tile_size as i64)],
         }
     }

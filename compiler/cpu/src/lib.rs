@@ -18,7 +18,6 @@ use cruller_llvm::inkwell::context::Context;
 use cruller_program::{Effort, Facts, Simd, cpu};
 
 use plan::Plan;
-pub use plan::Tiling;
 use variant::Variants;
 
 /// The most private memory that a work-item may have, in bytes.
@@ -34,7 +33,7 @@ pub struct Settings<'a> {
     /// How hard to try.
     pub effort: Effort,
     /// A tile to use, as far as the kernel allows, in place of the cost model's.
-    pub tiling: Option<Tiling>,
+    pub tile: Option<cpu::TileShape>,
 }
 
 /// Is offered the product of each stage: `tiled`, `lanes` and `asm`. One that it does not format costs nothing.
@@ -74,13 +73,13 @@ pub fn compile(mut function: Function, settings: Settings, show: Show) -> Result
     passes::run(&mut function, |function| cruller_ir::passes::narrow_addresses(function, settings.facts));
     let mut plan = Plan::arrange(&function, &settings);
     passes::run(&mut function, |function| passes::rearrange(function, &plan));
-    let variants = Variants::new(function, &mut plan, settings.tiling);
+    let variants = Variants::new(function, &mut plan, settings.tile);
     show("tiled", &format_args!("; {plan}\n{:#}", variants.main.function));
 
     let local = variants.edge.as_ref().unwrap_or(&variants.main).function.layout(Space::Local);
     let context = Context::create();
     let (module, item_size) = entry::write(&context, &variants, &local, &plan);
-    let object = machine::generate(&module, &settings, show).map_err(Error::Internal)?;
-    let kernel = cpu::Kernel { object, unit: plan.unit, tile: plan.launch_tile(), item_size };
+    let object = machine::generate(&module, &plan, show).map_err(Error::Internal)?;
+    let kernel = cpu::Kernel { object, unit: plan.unit, tile: plan.launch_tile(), item_size, rivals: plan.rivals };
     Ok(Output { kernel, local_size: local.size.try_into().unwrap_or(u32::MAX), private_size: private_size as u32 })
 }

@@ -238,15 +238,17 @@ impl<'a> Regions<'a> {
         {
             return self.hand_on(lanes, region);
         }
-        let mut handed = Vec::new();
+        let (mut handed, has_bundles) = (Vec::new(), lanes.has_bundles());
         tiles(&mut |place| {
             let mask = lanes.enter(place);
             let mut restored = EntitySet::new();
             region.inputs(function).into_iter().for_each(|value| self.restore(lanes, value, &mut restored));
-            for node in region.nodes {
-                lanes.node(node, &mask);
-                for &value in node.results(function).iter().filter(|&&value| self.crossing.contains(value)) {
-                    if let Some(Home::Stored(offset)) = self.homes[value] {
+            // A value is saved soon after it is made, so that it needs no register until the region ends.
+            let crosses = |node: &Node| node.results(function).iter().any(|&value| self.crossing.contains(value));
+            for nodes in region.nodes.chunk_by(|before, after| !crosses(before) || has_bundles && crosses(after)) {
+                lanes.nodes(nodes, &mask);
+                for &value in nodes.iter().flat_map(|node| node.results(function)) {
+                    if let Some(Home::Stored(offset)) = self.homes[value].filter(|_| self.crossing.contains(value)) {
                         lanes.save(value, value, offset);
                     }
                 }

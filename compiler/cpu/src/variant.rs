@@ -3,6 +3,7 @@
 use cruller_ir::Function;
 use cruller_ir::shapes::Shapes;
 use cruller_program::Effort;
+use cruller_program::cpu::TileShape;
 
 use crate::passes;
 use crate::plan::{Plan, Tiling};
@@ -18,6 +19,9 @@ pub struct Variant {
 
 /// Gives each lane more to move at once. This does not depend on the tile.
 pub fn widen_accesses(mut function: Function, plan: &Plan) -> Function {
+    if plan.lanes == 1 {
+        return function;
+    }
     if plan.effort == Effort::Full {
         passes::run(&mut function, |function| passes::unroll_strided_loops(function, plan));
     }
@@ -56,7 +60,7 @@ pub struct Variants {
 
 impl Variants {
     /// Settles the plan's tiling on the way.
-    pub fn new(function: Function, plan: &mut Plan, forced: Option<Tiling>) -> Self {
+    pub fn new(function: Function, plan: &mut Plan, forced: Option<TileShape>) -> Self {
         let general = widen_accesses(function.clone(), plan);
         let split = |plan: &Plan, tiling: Tiling| {
             let interior = plan.may_split(tiling).then(|| passes::interior(&function, plan, tiling))??;
@@ -66,6 +70,7 @@ impl Variants {
             Some(sample) => plan.choose_tile(&sample.function, sample.border, forced),
             None => plan.choose_tile(&general, 0.0, forced),
         }
+        let general = if plan.lanes == plan.simd.lanes() { general } else { widen_accesses(function.clone(), plan) };
         let edge = |general| Some(Variant::new(general, plan, Tiling::ONE));
         match split(plan, plan.tiling) {
             Some(passes::Interior { function, test: (test, verdict), .. }) => Self {

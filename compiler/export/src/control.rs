@@ -6,7 +6,7 @@ use cruller_llvm::llvm_sys::prelude::LLVMBasicBlockRef;
 use crate::{Val, Writer};
 
 impl Writer<'_> {
-    fn here(&self) -> LLVMBasicBlockRef {
+    pub(crate) fn here(&self) -> LLVMBasicBlockRef {
         llvm!(LLVMGetInsertBlock(self.builder))
     }
 

@@ -53,7 +53,10 @@ impl Writer<'_> {
     pub fn select(&self, condition: Val, a: Val, b: Val) -> Val {
         match self.as_truth(condition) {
             Some(false) => b,
-            None if a != b => Val(llvm!(LLVMBuildSelect(self.builder, condition.0, a.0, b.0, NAMELESS))),
+            None if a != b => {
+                let condition = self.comparison(condition).unwrap_or(condition);
+                Val(llvm!(LLVMBuildSelect(self.builder, condition.0, a.0, b.0, NAMELESS)))
+            }
             _ => a,
         }
     }
@@ -99,6 +102,18 @@ impl Writer<'_> {
         self.insert_all(scalars, scalars.len())
     }
 
+    /// The same, if all the scalars are lanes of one vector.
+    pub fn reassemble(&self, scalars: &[Val]) -> Option<Val> {
+        let origin = |scalar: &Val| {
+            let lane = Some(llvm!(LLVMIsAExtractElementInst(scalar.0))).filter(|lane| !lane.is_null())?;
+            let [vector, index] = [0, 1].map(|index| Val(llvm!(LLVMGetOperand(lane, index))));
+            Some((vector, self.as_constants(index)?[0] as usize))
+        };
+        let (vectors, lanes): (Vec<Val>, Vec<usize>) = scalars.iter().map(origin).collect::<Option<_>>()?;
+        let is_one = vectors.iter().all(|&vector| vector == vectors[0]);
+        is_one.then(|| self.shuffle(vectors[0], None, lanes.into_iter().map(Some)))
+    }
+
     fn insert_all(&self, scalars: &[Val], lanes: usize) -> Val {
         (0..).zip(scalars).fold(self.unused(self.vector(self.ty(scalars[0]), lanes)), |vector, (lane, scalar)| {
             Val(llvm!(LLVMBuildInsertElement(self.builder, vector.0, scalar.0, self.size(lane).0, NAMELESS)))
@@ -133,6 +148,13 @@ impl Writer<'_> {
     /// Adds signed bytes to a pointer. Either may be a vector.
     pub fn offset(&self, pointer: Val, mut bytes: Val) -> Val {
         Val(llvm!(LLVMBuildGEP2(self.builder, self.int(8).0, pointer.0, &raw mut bytes.0, 1, NAMELESS)))
+    }
+
+    /// The scalar pointer and the offsets that [`Self::offset`] made a vector of pointers from.
+    pub fn base_and_offsets(&self, pointers: Val) -> Option<[Val; 2]> {
+        let sum = Some(llvm!(LLVMIsAGetElementPtrInst(pointers.0))).filter(|sum| !sum.is_null())?;
+        Some([0, 1].map(|index| Val(llvm!(LLVMGetOperand(sum, index)))))
+            .filter(|&[base, _]| self.length(self.ty(base)).is_none())
     }
 
     /// Adds a constant number of bytes to a pointer.

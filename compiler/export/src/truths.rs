@@ -6,7 +6,10 @@
 use cruller_ir::Type;
 use cruller_llvm::llvm_sys::{LLVMIntPredicate, LLVMOpcode};
 
+use crate::writer::intrinsic_id;
 use crate::{Val, Writer};
+
+const FENCE: &str = "arithmetic.fence";
 
 impl Writer<'_> {
     /// Tells that the target has no mask registers.
@@ -29,7 +32,7 @@ impl Writer<'_> {
         }
         // This costs nothing, and keeps LLVM from seeing through the extension.
         let floats = self.reinterpret(signs, self.like(signs, self.scalar(Type::F32)));
-        self.reinterpret(self.intrinsic("arithmetic.fence", &[self.ty(floats)], &[floats]), self.ty(signs))
+        self.reinterpret(self.intrinsic(FENCE, &[self.ty(floats)], &[floats]), self.ty(signs))
     }
 
     /// Truth values from their held form, or from any integers by their signs.
@@ -47,6 +50,28 @@ impl Writer<'_> {
         let operand = |index| Val(llvm!(LLVMGetOperand(test, index)));
         let is_sign = !test.is_null() && llvm!(LLVMGetICmpPredicate(test)) == LLVMIntPredicate::LLVMIntSLT;
         (is_sign && self.bits(self.ty(operand(0))) == 32 && llvm!(LLVMIsNull(operand(1).0)) != 0).then(|| operand(0))
+    }
+
+    /// The comparison that truth values were held for, if it is in this block. A select gains by seeing it: it may be
+    /// a minimum, and its lanes may have another width than 32 bits.
+    pub(crate) fn comparison(&self, truths: Val) -> Option<Val> {
+        use LLVMOpcode::*;
+        let opcode = |value: Val| llvm!(LLVMGetInstructionOpcode(value.0));
+        let inside = |value: Val, wanted: LLVMOpcode| {
+            let is_wanted = !llvm!(LLVMIsAInstruction(value.0)).is_null() && opcode(value) == wanted;
+            is_wanted.then(|| Val(llvm!(LLVMGetOperand(value.0, 0))))
+        };
+        let signs = self.tested_signs(truths).filter(|_| self.truths_in_lanes)?;
+        let fence = inside(signs, LLVMBitCast)?;
+        let floats = inside(fence, LLVMCall).filter(|_| self.is_intrinsic(fence, FENCE))?;
+        let held = inside(inside(floats, LLVMBitCast)?, LLVMSExt)?;
+        let is_comparison = inside(held, LLVMICmp).or(inside(held, LLVMFCmp)).is_some();
+        (is_comparison && llvm!(LLVMGetInstructionParent(held.0)) == self.here()).then_some(held)
+    }
+
+    fn is_intrinsic(&self, call: Val, name: &str) -> bool {
+        let callee = llvm!(LLVMGetCalledValue(call.0));
+        llvm!(LLVMGetIntrinsicID(callee)) == intrinsic_id(name)
     }
 
     pub(crate) fn logic(&self, opcode: LLVMOpcode, a: Val, b: Val) -> Val {

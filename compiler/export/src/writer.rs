@@ -204,12 +204,16 @@ impl<'m> Writer<'m> {
 
     /// Calls the intrinsic `llvm.NAME` with the types that it is overloaded on.
     pub fn intrinsic(&self, name: &str, overloads: &[Ty], arguments: &[Val]) -> Val {
-        let name = CString::new(format!("llvm.{name}")).expect("names have no NUL");
-        let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr(), name.count_bytes()));
-        assert_ne!(id, 0, "LLVM has no {name:?}");
         let (module, types) = (self.module, overloads.as_ptr().cast_mut().cast());
-        let callee = llvm!(LLVMGetIntrinsicDeclaration(module, id, types, overloads.len()));
+        let callee = llvm!(LLVMGetIntrinsicDeclaration(module, intrinsic_id(name), types, overloads.len()));
         let (ty, values) = (llvm!(LLVMGlobalGetValueType(callee)), arguments.as_ptr().cast_mut().cast());
         Val(llvm!(LLVMBuildCall2(self.builder, ty, callee, values, arguments.len() as u32, c"".as_ptr())))
     }
+}
+
+pub(crate) fn intrinsic_id(name: &str) -> u32 {
+    let name = CString::new(format!("llvm.{name}")).expect("names have no NUL");
+    let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr(), name.count_bytes()));
+    assert_ne!(id, 0, "LLVM has no {name:?}");
+    id
 }

@@ -26,12 +26,30 @@ enum Space : unsigned { Private, Global, Constant, Local, Generic };
 // Private arrays of more bytes than this would only be spilled again.
 constexpr uint64_t MAX_PROMOTED_ARRAY = 2048;
 
+// Whether a value is computed from what the kernel reads, as far as a short look shows.
+bool follows_data(const Value *value, unsigned depth) {
+    const auto *instruction = dyn_cast<Instruction>(value);
+    if (!instruction || depth == 0 || isa<AllocaInst>(instruction)) return false;
+    if (const auto *load = dyn_cast<LoadInst>(instruction)) return load->getPointerAddressSpace() == Global;
+    return any_of(instruction->operands(), [&](const Value *operand) { return follows_data(operand, depth - 1); });
+}
+
+// Such an array stays in memory however far its loops are unrolled.
+bool is_indexed_by_data(const Value *pointer) {
+    return any_of(pointer->users(), [](const User *user) {
+        const auto *address = dyn_cast<GetElementPtrInst>(user);
+        if (!address) return false;
+        return any_of(address->indices(), [](const Value *index) { return follows_data(index, 6); }) ||
+               is_indexed_by_data(address);
+    });
+}
+
 bool indexes_private_array(const Instruction &instruction, const Loop &loop) {
     const auto *address = dyn_cast<GetElementPtrInst>(&instruction);
     if (!address || loop.hasLoopInvariantOperands(address)) return false;
     const auto *array = dyn_cast<AllocaInst>(getUnderlyingObject(address));
     auto size = array ? array->getAllocationSize(instruction.getDataLayout()) : std::nullopt;
-    return size && size->getFixedValue() <= MAX_PROMOTED_ARRAY;
+    return size && size->getFixedValue() <= MAX_PROMOTED_ARRAY && !is_indexed_by_data(array);
 }
 
 class Lanes final : public TargetTransformInfoImplCRTPBase<Lanes> {
@@ -50,8 +68,10 @@ class Lanes final : public TargetTransformInfoImplCRTPBase<Lanes> {
                                  OptimizationRemarkEmitter *) const override {
         preferences.Threshold = limits.plain;
         for (const BasicBlock *block : loop->blocks())
-            for (const Instruction &instruction : *block)
-                if (indexes_private_array(instruction, *loop)) preferences.Threshold = limits.private_array;
+            if (any_of(*block, [&](const Instruction &inst) { return indexes_private_array(inst, *loop); })) {
+                preferences.Threshold = limits.private_array;
+                break;
+            }
         // Costing each iteration apart finds little here, and is slow.
         preferences.MaxIterationsCountToAnalyze = 0;
     }

@@ -256,6 +256,29 @@ impl Function {
         self.producer(value).filter(|data| data.op == op)?.operands[..].try_into().ok()
     }
 
+    /// The truth value that a value is the complement of.
+    fn complement(&self, truth: Value) -> Option<Value> {
+        self.operands_of(truth, Op::Xor).filter(|&[_, ones]| self.as_constant(ones) == Some(1)).map(|[inner, _]| inner)
+    }
+
+    /// Notes what a truth value nearly always is.
+    pub fn expect(&mut self, truth: Value, usual: bool) {
+        match (self.complement(truth), self.definition(truth)) {
+            (Some(inner), _) => self.expect(inner, !usual),
+            (None, Definition::Inst(inst)) => self[inst].flags |= if usual { Flags::MOSTLY } else { Flags::RARELY },
+            _ => {}
+        }
+    }
+
+    /// What [`Self::expect`] has noted.
+    pub fn expected(&self, truth: Value) -> Option<bool> {
+        if let Some(inner) = self.complement(truth) {
+            return self.expected(inner).map(|usual| !usual);
+        }
+        let flags = self.producer(truth)?.flags;
+        (flags.contains(Flags::MOSTLY) != flags.contains(Flags::RARELY)).then_some(flags.contains(Flags::MOSTLY))
+    }
+
     /// The leaf that a value is, if it is one.
     pub fn as_leaf(&self, value: Value) -> Option<Leaf> {
         match self.definition(value) {

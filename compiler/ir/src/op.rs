@@ -349,7 +349,7 @@ impl Op {
 bitflags::bitflags! {
     /// Modifiers of an instruction.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u8 {
+    pub struct Flags: u16 {
         /// A division or square root may be as inexact as OpenCL allows by default. It is then never folded.
         const APPROXIMATE = 1;
         /// A load or store happens exactly as written. Relaxed atomic loads and stores have this too.
@@ -365,5 +365,9 @@ bitflags::bitflags! {
         /// A `ptr_add` that only gives the addresses of accesses. Wherever one happens, the offset's magnitude is at
         /// most [`cruller_program::SMALL_LIMIT`] plus [`MAX_DISPLACEMENT`], so offsets near it do not wrap.
         const SMALL = 1 << 6;
+        /// The source expects this truth value to be false. Only speed depends on it.
+        const RARELY = 1 << 7;
+        /// The source expects it to be true.
+        const MOSTLY = 1 << 8;
     }
 }

@@ -2,7 +2,7 @@
 
 use cruller_frontend::Kernel;
 use cruller_intel_compiler as intel;
-use cruller_program::{Chip, Code, Failure, Machine, Simd, Sm, Target, cpu, nvidia};
+use cruller_program::{Chip, Code, Effort, Facts, Failure, Machine, Simd, Sm, Target, cpu, nvidia};
 
 use crate::{Dump, Error, Result, Variant};
 
@@ -16,7 +16,13 @@ pub fn compile(kernel: Kernel, variant: Variant, dump: &mut Dump) -> Result<Code
 }
 
 fn for_cpu(kernel: Kernel, simd: Simd, variant: Variant, dump: &mut Dump) -> Result<Code> {
-    let settings = cruller_cpu::Settings { simd, facts: variant.facts, effort: variant.effort, tiling: None };
+    let (effort, tile) = match variant.effort {
+        Effort::Rival(tile) => (Effort::Full, Some(tile)),
+        effort => (effort, None),
+    };
+    let is_whole = |size: &[u32; 3]| !size.contains(&0) && (kernel.signature.uniform_groups || *size == [1; 3]);
+    let local_size = variant.facts.local_size.or(kernel.signature.required_local_size.filter(is_whole));
+    let settings = cruller_cpu::Settings { simd, facts: &Facts { local_size, ..variant.facts.clone() }, effort, tile };
     let output = cruller_cpu::compile(kernel.function, settings, &mut |stage, product| dump.show(stage, product));
     let output = output.map_err(|error| match error {
         cruller_cpu::Error::PrivateMemory(_) => Error::new(Failure::Program, error.to_string()),

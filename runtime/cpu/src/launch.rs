@@ -52,7 +52,7 @@ impl LoadedKernel {
         Ok(Self {
             // SAFETY: the compiler gives the entry point this type, and the image lives as long as the pointer.
             entry: unsafe { std::mem::transmute::<*const u8, Entry>(image.entry()) },
-            kernel: cpu::Kernel { object: Vec::new(), ..*kernel },
+            kernel: cpu::Kernel { object: Vec::new(), rivals: Vec::new(), ..*kernel },
             offsets: signature.parameters.iter().map(|parameter| parameter.offset as usize).collect(),
             item_time: AtomicU32::new(0),
             _image: image,

@@ -26,6 +26,8 @@ pub struct CpuVariant {
     pub told: u8,
     /// The parts and rows of a tile, in place of the cost model's.
     pub tiling: Option<(usize, usize)>,
+    /// The lanes of that tile's vectors, if they are fewer than a register has.
+    pub lanes: Option<u32>,
     /// Each buffer starts just after a guard page, and so is aligned. Otherwise it ends just before one.
     pub aligned: bool,
 }
@@ -45,7 +47,7 @@ bitflags::bitflags! {
 impl CpuVariant {
     /// The code for a first launch.
     pub fn generic(simd: Simd) -> Self {
-        Self { simd, effort: Effort::Quick, told: Told::SMALL.bits(), tiling: None, aligned: false }
+        Self { simd, effort: Effort::Quick, told: Told::SMALL.bits(), tiling: None, lanes: None, aligned: false }
     }
 
     /// A variant that this processor can run, for a source of this many bytes.
@@ -60,6 +62,7 @@ impl CpuVariant {
             effort: dice.pick(&[Effort::Quick, Effort::Full, Effort::Full]),
             told: dice.pick(&[Told::SMALL.bits(), Told::all().bits(), Told::all().bits(), some]),
             tiling: dice.one_in(2).then(|| dice.any(tilings.into_iter().filter(is_affordable))).flatten(),
+            lanes: dice.one_in(2).then(|| dice.pick(&[1, 1, simd.lanes() / 2])),
             aligned: dice.one_in(3),
         }
     }

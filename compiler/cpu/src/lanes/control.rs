@@ -12,7 +12,7 @@ const CHEAP_ARM: usize = 6;
 
 impl Lanes<'_> {
     fn block(&mut self, block: &Block, mask: &Mask) {
-        block.nodes.iter().for_each(|node| self.node(node, mask));
+        self.nodes(&block.nodes, mask);
     }
 
     /// The held pieces of each source, in the layout of its target, one after another.
@@ -46,7 +46,10 @@ impl Lanes<'_> {
     pub(super) fn branch(&mut self, node: &If, mask: &Mask) {
         let merged = if self.shapes[node.condition].is_uniform() {
             let arm = |truth: bool| &node.arms[usize::from(!truth)];
-            self.writer.choose(self.first(node.condition), |truth| self.enclosed_arm(arm(truth), &node.results, mask))
+            let condition = self.first(node.condition);
+            let expected = self.function.expected(node.condition).map(|usual| self.writer.expect(condition, usual));
+            self.writer
+                .choose(expected.unwrap_or(condition), |truth| self.enclosed_arm(arm(truth), &node.results, mask))
         } else {
             self.divergent_branch(node, mask)
         };
@@ -83,14 +86,21 @@ impl Lanes<'_> {
 
     /// Runs both arms, each under its mask, and blends what they yield.
     fn masked_arms(&mut self, node: &If, masks: [Mask; 2]) -> Vec<Val> {
-        let [first, second] = masks;
-        let mut yields = [(0, first), (1, second)]
-            .map(|(arm, mask)| self.masked_arm(&node.arms[arm], &node.results, mask).into_iter());
-        let mut merged = Vec::new();
+        // The blend is skipped with the arm that comes last, so a cheap arm that only computes goes first.
+        let is_idle = !node.arms[1].any_inst(self.function, &|data| data.op.is_access());
+        let [early, late] = if is_idle && self.is_cheap_arm(&node.arms[1]) { [1, 0] } else { [0, 1] };
+        let zeros = self.zeros(&node.results);
+        let others = self.masked_arm(node, early, &masks[early], &zeros, &|_, yields| yields);
+        self.masked_arm(node, late, &masks[late], &others, &|this, yields| {
+            this.blend_arms(node, if late == 0 { [&yields, &others] } else { [&others, &yields] })
+        })
+    }
+
+    fn blend_arms(&self, node: &If, yields: [&[Val]; 2]) -> Vec<Val> {
+        let (mut pairs, mut merged) = (yields[0].iter().zip(yields[1]), Vec::new());
         for (index, &result) in node.results.iter().enumerate() {
             let (layout, ty) = (self.layout(result), self.function.ty(result));
-            for spot in self.spots(layout) {
-                let [a, b] = yields.each_mut().map(|pieces| pieces.next().expect("each arm yields each piece"));
+            for (spot, (&a, &b)) in self.spots(layout).zip(&mut pairs) {
                 merged.push(match node.arms.each_ref().map(|arm| self.shapes.is_undefined(arm.yields[index])) {
                     [true, _] => b,
                     [_, true] => a,
@@ -104,19 +114,37 @@ impl Lanes<'_> {
         merged
     }
 
-    fn masked_arm(&mut self, arm: &Block, results: &[Value], mask: Mask) -> Vec<Val> {
-        let any = self.any(&mask);
-        let is_cheap = arm.nodes.len() <= CHEAP_ARM && arm.nodes.iter().all(|node| self.is_cheap(node));
-        match self.writer.as_truth(any) {
-            Some(false) => self.zeros(results),
-            None if !is_cheap => {
-                self.writer.when(any, || self.enclosed_arm(arm, results, &Mask { is_inhabited: true, ..mask }))
+    /// Gives what `finish` makes of an arm's yields, or `skipped` if no item takes the arm.
+    fn masked_arm(
+        &mut self,
+        node: &If,
+        index: usize,
+        mask: &Mask,
+        skipped: &[Val],
+        finish: &dyn Fn(&Self, Vec<Val>) -> Vec<Val>,
+    ) -> Vec<Val> {
+        let (w, arm, any) = (self.writer, &node.arms[index], self.any(mask));
+        match w.as_truth(any) {
+            Some(false) => skipped.to_vec(),
+            None if !self.is_cheap_arm(arm) => {
+                let is_rare = self.function.expected(node.condition) == Some(index == 1);
+                w.choose(if is_rare { w.expect(any, false) } else { any }, |is_taken| {
+                    if !is_taken {
+                        return skipped.to_vec();
+                    }
+                    let yields = self.enclosed_arm(arm, &node.results, &Mask { is_inhabited: true, ..mask.clone() });
+                    finish(self, yields)
+                })
             }
             _ => {
-                self.block(arm, &mask);
-                self.flatten(results, &arm.yields)
+                self.block(arm, mask);
+                finish(self, self.flatten(&node.results, &arm.yields))
             }
         }
+    }
+
+    fn is_cheap_arm(&self, arm: &Block) -> bool {
+        arm.nodes.len() <= CHEAP_ARM && arm.nodes.iter().all(|node| self.is_cheap(node))
     }
 
     /// Whether a node costs little even if no item is running.
@@ -135,7 +163,9 @@ impl Lanes<'_> {
     /// The mask is inhabited: an arm with a loop is never cheap.
     pub(super) fn repetition(&mut self, node: &Loop, mask: &Mask) {
         self.forwarding.forget(self.function, &node.body);
-        if self.shapes[node.repeat].is_uniform() {
+        if self.has_bundles() {
+            self.bundled_loop(node, mask);
+        } else if self.shapes[node.repeat].is_uniform() {
             self.writer.repeat(&self.flatten(&node.parameters, &node.initial), |parameters| {
                 self.unflatten(&node.parameters, &mut parameters.iter().copied());
                 self.block(&node.body, mask);

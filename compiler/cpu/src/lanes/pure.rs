@@ -29,13 +29,14 @@ impl Lanes<'_> {
 
     pub(super) fn operation(&self, op: Op, operands: &[Val], ty: Type) -> Val {
         let w = self.writer;
-        let is_vector = w.length(w.ty(operands[0])).is_some();
+        let is_vector = w.length(w.ty(operands[0])) > Some(1);
         match op {
             Op::Sdiv | Op::Udiv | Op::Srem | Op::Urem
                 if is_vector && ty != Type::I64 && !self.is_one_constant(operands[1]) =>
             {
                 self.divide(op, operands[0], operands[1], ty)
             }
+            Op::UmulHi if is_vector && ty == Type::I64 => self.high_product(operands[0], operands[1]),
             Op::EstimateRecip | Op::EstimateRsqrt | Op::Scale | Op::Exponent | Op::Mantissa => {
                 self.by_register(op, operands, ty)
             }
@@ -61,6 +62,16 @@ impl Lanes<'_> {
         let quotient = self.operation(back, &[self.operation(Op::Fdiv, &floats, float)], Type::I32);
         let quotient = w.resize(quotient, ty.bits(0), signed);
         if matches!(op, Op::Sdiv | Op::Udiv) { quotient } else { w.sub(a, w.mul(quotient, b)) }
+    }
+
+    /// Lanes multiply no more than 32 by 32 bits. None of these sums can overflow.
+    fn high_product(&self, a: Val, b: Val) -> Val {
+        let w = self.writer;
+        let low = |value| self.operation(Op::And, &[value, w.constant_like(value, u32::MAX.into())], Type::I64);
+        let high = |value| self.operation(Op::Lshr, &[value, w.constant_like(value, 32)], Type::I64);
+        let first = w.add(w.mul(high(a), low(b)), high(w.mul(low(a), low(b))));
+        let second = w.add(w.mul(low(a), high(b)), low(first));
+        w.add(w.add(w.mul(high(a), high(b)), high(first)), high(second))
     }
 
     /// An operation that LLVM has only for whole registers.

@@ -5,9 +5,10 @@
 
 use cruller_ir::shapes::Dims;
 use cruller_ir::{Dim, Function};
-use cruller_program::cpu::Unit;
+use cruller_program::cpu::{TileShape, Unit};
 use cruller_program::{Effort, Simd};
 
+use super::rivals::rivals;
 use super::stretch::{Stretch, layout};
 use super::{Plan, Tiling, axes};
 use crate::passes;
@@ -25,41 +26,51 @@ const MARGIN: f64 = 1.2;
 /// The cores that a small range should keep busy.
 const CORES: u64 = 8;
 
-/// The best number of lanes and tile. `border` is the share of single vectors that cannot run `function`.
-pub(super) fn choose(function: &Function, plan: &Plan, border: f64) -> (u32, Tiling) {
+/// The best tile, and then its rivals. `border` is the share of single vectors that cannot run `function`.
+pub(super) fn rank(function: &Function, plan: &Plan, border: f64) -> Vec<TileShape> {
     if plan.effort == Effort::Quick {
-        return (plan.lanes, Tiling::ONE);
+        let lanes = if plan.extent() == Some([1; 3]) { 1 } else { plan.lanes };
+        return vec![TileShape { lanes, parts: 1, rows: 1 }];
     }
     let function = &mut function.clone();
     passes::place_private(function, &plan.facts, plan.tile(plan.probe_tiling()));
-    let (mut best, stretches) = vectors(function, plan, border);
-    if plan.has_sub_groups {
-        return (best.lanes, best.tiling);
+    let (mut estimates, stretches) = vectors(function, plan, border);
+    let mut best = least(&estimates);
+    if !plan.has_sub_groups {
+        // A 64-bit value takes two registers, or one at half the lanes.
+        if stretches.iter().any(Stretch::is_mostly_wide) {
+            let half = least(&vectors(function, &Plan { lanes: plan.lanes / 2, ..plan.clone() }, border).0);
+            best = if half.cycles * MARGIN < best.cycles { half } else { best };
+            estimates.push(half);
+        }
+        let cycles = stretches.iter().map(|stretch| stretch.scalar_cycles(plan.has_regions(Tiling::ONE))).sum::<f64>();
+        let shape = TileShape { lanes: 1, parts: 1, rows: 1 };
+        let scalar = Estimate { shape, cycles: cycles * idleness(plan, [1; 3]) };
+        best = if scalar.cycles * MARGIN < best.cycles { scalar } else { best };
+        estimates.push(scalar);
     }
-    // A 64-bit value takes two registers, or one at half the lanes.
-    if stretches.iter().any(Stretch::is_mostly_wide) {
-        let (half, _) = vectors(function, &Plan { lanes: plan.lanes / 2, ..plan.clone() }, border);
-        best = if half.cycles * MARGIN < best.cycles { half } else { best };
-    }
-    let may_be_scalar = !plan.has_barriers || plan.extent() == Some([1; 3]);
-    let one_by_one: f64 = stretches.iter().map(Stretch::scalar_cycles).sum::<f64>() * idleness(plan, [1; 3]);
-    if may_be_scalar && one_by_one * MARGIN < best.cycles { (1, Tiling::ONE) } else { (best.lanes, best.tiling) }
+    [vec![best.shape], rivals(function, plan, best, &estimates, &stretches)].concat()
 }
 
-struct Choice {
-    lanes: u32,
-    tiling: Tiling,
+/// What a tile is thought to take.
+#[derive(Clone, Copy)]
+pub(super) struct Estimate {
+    pub shape: TileShape,
     /// For each work-item.
-    cycles: f64,
+    pub cycles: f64,
 }
 
-/// The best tile for the plan's lanes.
-fn vectors(function: &Function, plan: &Plan, border: f64) -> (Choice, Vec<Stretch>) {
+fn least(estimates: &[Estimate]) -> Estimate {
+    *estimates.iter().min_by(|a, b| a.cycles.total_cmp(&b.cycles)).expect("one vector is always a tile")
+}
+
+/// The tiles with the plan's lanes that are worth a thought.
+fn vectors(function: &Function, plan: &Plan, border: f64) -> (Vec<Estimate>, Vec<Stretch>) {
     let shapes = plan.probe(function);
     let insts = function.body.insts().into_iter().map(|inst| &function[inst]);
     let size: usize =
         insts.filter(|data| layout(&shapes, data).contains(Dims::X)).map(|data| data.elements().len().max(1)).sum();
-    let stretches = Stretch::all(function, &shapes, 32 * plan.simd.lanes() / plan.lanes);
+    let stretches = Stretch::all(function, &shapes, plan);
     let registers = if plan.simd == Simd::Avx512 { 30.0 } else { 14.0 };
     let cost = |tiling: Tiling| {
         let regions = |stretch: &Stretch| if plan.has_regions(tiling) { stretch.region_cycles(tiling) } else { 0.0 };
@@ -71,15 +82,19 @@ fn vectors(function: &Function, plan: &Plan, border: f64) -> (Choice, Vec<Stretc
     };
     let sizes: &[usize] = if plan.unit == Unit::Tiles { &[1, 2, 3, 4, 6, 8] } else { &[1, 2, 4, 8] };
     let grid = sizes.iter().flat_map(|&parts| sizes.iter().map(move |&rows| Tiling { parts, rows }));
-    let fitting = grid.filter(|&tiling| tiling.vectors() * size <= CODE_BUDGET && fits(function, plan, tiling));
+    let fitting = grid.filter(|&tiling| {
+        tiling == Tiling::ONE || tiling.vectors() * size <= CODE_BUDGET && fits(function, plan, tiling)
+    });
     let lanes = u64::from(plan.lanes);
     let whole = plan.extent().map(|[x, y, _]| Tiling { parts: x.div_ceil(lanes) as usize, rows: y as usize });
     let is_affordable = |whole: Tiling| whole.vectors() <= GROUP_VECTORS && whole.vectors() * size <= GROUP_BUDGET;
     let whole = whole.filter(|&whole| plan.has_barriers && plan.is_whole_group(whole) && is_affordable(whole));
-    let best = fitting.chain(whole).min_by(|&a, &b| cost(a).total_cmp(&cost(b))).unwrap_or(Tiling::ONE);
-
     let filled = plan.extent().map_or(lanes, |[x, ..]| x.min(lanes)) as f64;
-    (Choice { lanes: plan.lanes, tiling: best, cycles: cost(best) / filled }, stretches)
+    let estimate = |tiling @ Tiling { parts, rows }| Estimate {
+        shape: TileShape { lanes: plan.lanes, parts, rows },
+        cycles: cost(tiling) / filled,
+    };
+    (fitting.chain(whole).map(estimate).collect(), stretches)
 }
 
 /// Whether the range or the group is likely to have room for a tile.

@@ -1,7 +1,11 @@
 //! What is probably true of a value, where shapes cannot be sure. Only speed depends on it.
 
+use std::borrow::Borrow;
+
 use cruller_ir::shapes::{Dims, Shapes};
-use cruller_ir::{Dim, Effect, EntitySet, Function, Node, Op, Value};
+use cruller_ir::{Dim, Effect, EntitySet, Function, InstData, MAX_ELEMENTS, Node, Op, Type, Value};
+use cruller_program::Simd;
+use smallvec::SmallVec;
 
 /// How many instructions back a guess looks.
 const DEPTH: u32 = 10;
@@ -52,6 +56,26 @@ pub fn follows_ids(function: &Function, condition: Value) -> bool {
         is_plain && depth > 0 && data.operands.iter().all(|&operand| follows(function, operand, depth - 1))
     }
     follows(function, condition, DEPTH)
+}
+
+/// How many of the first nodes look like the elements of one operation on vectors, and fit a register: 1 or more.
+pub fn bundle_length<N: Borrow<Node>>(function: &Function, nodes: &[N], simd: Simd) -> usize {
+    let data = |node: &N| if let Node::Inst(inst) = node.borrow() { Some(&function[*inst]) } else { None };
+    let types = |data: &InstData| -> SmallVec<[Type; 4]> {
+        data.results.iter().chain(&data.operands).map(|&value| function.ty(value)).collect()
+    };
+    let Some(first) = data(&nodes[0]).filter(|first| first.op.effect() == Effect::Pure) else { return 1 };
+    let widest = types(first).iter().map(|ty| if ty.space().is_some() { u32::MAX } else { ty.bits(0) }).max();
+    let room = (32 * simd.lanes() / widest.unwrap_or(u32::MAX)) as usize;
+    let mut results = SmallVec::<[Value; MAX_ELEMENTS]>::new();
+    for data in nodes.iter().take(room.min(MAX_ELEMENTS)).map_while(data) {
+        let is_alike = data.op == first.op && types(data) == types(first);
+        if !is_alike || data.operands.iter().any(|operand| results.contains(operand)) {
+            break;
+        }
+        results.push(data.results[0]);
+    }
+    1 << results.len().max(1).ilog2()
 }
 
 /// Whether a work-item may spin until another does something, as on a lock. OpenCL promises it no progress, but

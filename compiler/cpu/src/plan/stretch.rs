@@ -2,9 +2,10 @@
 
 use cruller_ir::shapes::{Dims, Shapes};
 use cruller_ir::{Block, Function, InstData, Loop, Node, Op, SecondaryMap, Space, Type, Value};
+use cruller_program::Simd;
 
 use super::spills::{ByLayout, Reuses};
-use super::{Tiling, follows_ids};
+use super::{Plan, Tiling, bundle_length, follows_ids};
 
 /// How often a loop is taken to repeat.
 pub const TRIPS: f64 = 16.0;
@@ -23,6 +24,9 @@ const LOOP_MASKS: f64 = 4.0;
 
 /// The issue slots that ending a region and starting the next take.
 const BARRIER: f64 = 16.0;
+
+/// The cycles that they take for a single work-item.
+const SCALAR_BARRIER: f64 = 2.0;
 
 /// The cycles until a vector operation's result is ready, on recent cores.
 pub fn latency(op: Op) -> u32 {
@@ -57,8 +61,11 @@ pub struct Stretch {
     wide_surplus: i32,
     /// Issue slots.
     work: ByLayout,
+    /// Those of them that access memory.
+    traffic: ByLayout,
     /// The issue slots for each vector that barriers cost in regions, beyond what they cost in lockstep.
     cooperation: f64,
+    barriers: f64,
     /// The cycles that one work-item takes to issue by itself.
     scalar_work: f64,
     reuses: Reuses,
@@ -66,51 +73,41 @@ pub struct Stretch {
     chain: u32,
     recurrence: u32,
     /// Lanes leave the loop at different times.
-    is_divergent: bool,
+    pub is_divergent: bool,
+    /// Lanes gather, or each moves several elements.
+    pub is_scattered: bool,
 }
 
 impl Stretch {
-    /// The stretches of a kernel, where a register has this many bits for each lane.
-    pub fn all(function: &Function, shapes: &Shapes, lane_bits: u32) -> Vec<Self> {
+    /// The stretches of a kernel.
+    pub fn all(function: &Function, shapes: &Shapes, plan: &Plan) -> Vec<Self> {
         let mut all = Vec::new();
-        Self::collect(
-            function,
-            shapes,
-            &function.body,
-            None,
-            Self { weight: 1.0, lane_bits, ..Self::default() },
-            &mut all,
-        );
+        Self::collect(function, shapes, plan, (&function.body, None), 1.0, &mut all);
         all
     }
 
     fn collect(
         function: &Function,
         shapes: &Shapes,
-        body: &Block,
-        around: Option<&Loop>,
-        mut stretch: Self,
+        plan: &Plan,
+        (body, around): (&Block, Option<&Loop>),
+        weight: f64,
         all: &mut Vec<Self>,
     ) {
+        let lane_bits = 32 * plan.simd.lanes() / plan.lanes;
+        let mut stretch = Self { weight, lane_bits, ..Self::default() };
         let mut nodes = Vec::new();
-        flatten(body, &mut nodes);
-        let Self { weight, lane_bits, .. } = stretch;
+        flatten(function, body, &mut nodes);
         stretch.measure_cooperation(function, shapes, body, false);
         stretch.is_divergent =
             around.is_some_and(|node| !shapes[node.repeat].is_uniform() && !follows_ids(function, node.repeat));
         stretch.measure_work(function, shapes, &nodes, around);
+        stretch.scalar_work = scalar_work(function, &nodes, plan.simd);
         stretch.reuses = Reuses::new(function, shapes, &nodes, &body.yields, lane_bits);
         all.push(stretch);
         for node in nodes {
             if let Node::Loop(node) = node {
-                Self::collect(
-                    function,
-                    shapes,
-                    &node.body,
-                    Some(node),
-                    Self { weight: weight * TRIPS, lane_bits, ..Self::default() },
-                    all,
-                );
+                Self::collect(function, shapes, plan, (&node.body, Some(node)), weight * TRIPS, all);
             }
         }
     }
@@ -124,6 +121,7 @@ impl Stretch {
                     let is_local = data.op.is_access() && function.ty(data.operands[0]) == Type::Ptr(Space::Local);
                     if data.op == Op::Barrier {
                         self.cooperation += BARRIER;
+                        self.barriers += 1.0;
                     } else if is_local && (is_guarded || shapes[data.operands[0]].free.contains(Dims::X)) {
                         self.cooperation += 2.0 * slots;
                     }
@@ -157,10 +155,15 @@ impl Stretch {
                 let data = &function[*inst];
                 let (layout, slots) = (layout(shapes, data), slots(function, shapes, data, self.lane_bits));
                 self.work.add(layout, slots);
+                self.is_scattered |= data.op.is_access()
+                    && layout.contains(Dims::X)
+                    && (data.elements().len() >= 4 || is_gather(function, shapes, data));
                 for &result in data.results.iter().filter(|_| layout.contains(Dims::X)) {
                     self.wide_surplus += if function.bits(result) == 64 { 1 } else { -1 };
                 }
-                self.scalar_work += f64::from(latency(data.op).max(2)) / if data.op == Op::Load { 16.0 } else { 8.0 };
+                if data.op.is_access() {
+                    self.traffic.add(layout, slots);
+                }
                 // An instruction of many slots, such as a gather, also takes long to start and to drain.
                 cycles = latency(data.op) + (3.0 * slots / ISSUE_WIDTH) as u32;
             }
@@ -178,14 +181,20 @@ impl Stretch {
         self.weight * self.cooperation * tiling.vectors() as f64 / ISSUE_WIDTH
     }
 
+    /// The issue slots of all runs for one vector: those that access memory, and all.
+    pub fn slots(&self) -> [f64; 2] {
+        [self.traffic, self.work].map(|slots| self.weight * slots.total(Tiling::ONE))
+    }
+
     pub fn is_mostly_wide(&self) -> bool {
         self.wide_surplus > 0
     }
 
     /// For one work-item without vectors.
-    pub fn scalar_cycles(&self) -> f64 {
+    pub fn scalar_cycles(&self, has_regions: bool) -> f64 {
+        let regions = if has_regions { self.barriers * SCALAR_BARRIER } else { 0.0 };
         let branch = if self.is_divergent { MISPREDICTION / TRIPS } else { 0.0 };
-        self.weight * (self.scalar_work.max(self.recurrence.into()) + branch)
+        self.weight * (self.scalar_work.max(self.recurrence.into()) + branch + regions)
     }
 
     /// For a whole tile.
@@ -204,14 +213,34 @@ impl Stretch {
     }
 }
 
-/// The nodes of a block, with those of each if's arms before the if.
-fn flatten<'a>(block: &'a Block, nodes: &mut Vec<&'a Node>) {
+/// The nodes of a block, with those of each if's arms before the if. Rare arms are left out.
+fn flatten<'a>(function: &Function, block: &'a Block, nodes: &mut Vec<&'a Node>) {
     for node in &block.nodes {
         if let Node::If(node) = node {
-            node.arms.iter().for_each(|arm| flatten(arm, nodes));
+            let arms = node.arms.iter().zip([true, false]);
+            let usual = arms.filter(|&(_, truth)| function.expected(node.condition) != Some(!truth));
+            usual.for_each(|(arm, _)| flatten(function, arm, nodes));
         }
         nodes.push(node);
     }
+}
+
+/// The cycles that a work-item takes to issue some nodes by itself, with its own vectors whole if it loads any.
+fn scalar_work(function: &Function, mut nodes: &[&Node], simd: Simd) -> f64 {
+    let data = |node: &Node| if let Node::Inst(inst) = node { Some(&function[*inst]) } else { None };
+    let has_vectors = nodes.iter().filter_map(|node| data(node)).any(|data| data.results.len() >= 4);
+    let mut cycles = 0.0;
+    while let [first, ..] = nodes {
+        let cost = |data: &InstData| f64::from(latency(data.op).max(2)) / if data.op == Op::Load { 16.0 } else { 8.0 };
+        cycles += data(first).map_or(0.0, cost);
+        nodes = &nodes[if has_vectors { bundle_length(function, nodes, simd) } else { 1 }..];
+    }
+    cycles
+}
+
+fn is_gather(function: &Function, shapes: &Shapes, access: &InstData) -> bool {
+    let address = access.operands[0];
+    shapes[address].free.contains(Dims::X) && super::likely_stride(function, shapes, address).is_none()
 }
 
 /// The issue slots that one piece of an instruction takes.
@@ -221,12 +250,11 @@ fn slots(function: &Function, shapes: &Shapes, data: &InstData, lane_bits: u32) 
     let registers = f64::from(registers.map(|&value| function.bits(value).div_ceil(lane_bits)).max().unwrap_or(1));
     match data.op {
         op if op.is_access() && is_vector => {
-            let is_gather = shapes[data.operands[0]].free.contains(Dims::X)
-                && super::likely_stride(function, shapes, data.operands[0]).is_none();
-            (if is_gather {
+            (if is_gather(function, shapes, data) {
                 5.0 * f64::from(shapes.tile().extent[0]) / data.elements().len().min(4) as f64
             } else {
-                2.0
+                // Each doubling of the elements takes another round of shuffles.
+                (1.0 + (data.elements().len() as f64).log2()).max(2.0)
             }) * registers
                 * data.elements().len() as f64
         }

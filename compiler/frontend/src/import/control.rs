@@ -11,6 +11,9 @@ use super::{Importer, Outcome, Parts, Refusal, integer};
 use crate::Result;
 use crate::llvm::{Block, Opcode, Value};
 
+/// A way that a branch takes less than once in this many times is rare.
+const RARE: u64 = 100;
+
 /// The blocks that can be reached, each after all that dominate it.
 fn reverse_postorder(kernel: Value) -> Vec<Block> {
     let mut order = Vec::new();
@@ -71,7 +74,14 @@ impl Importer<'_> {
             Some(Opcode::LLVMRet | Opcode::LLVMUnreachable) => Exit::Return,
             Some(Opcode::LLVMBr) if terminator.successor_count() == 1 => Exit::Jump(self.edge(terminator, 0)?),
             Some(Opcode::LLVMBr) => {
-                Exit::Branch(self.scalar(terminator, 0)?, [self.edge(terminator, 0)?, self.edge(terminator, 1)?])
+                let condition = self.scalar(terminator, 0)?;
+                match terminator.branch_weights() {
+                    Some([taken, other]) if taken.max(other) > RARE * taken.min(other) => {
+                        self.builder.expect(condition, taken > other);
+                    }
+                    _ => {}
+                }
+                Exit::Branch(condition, [self.edge(terminator, 0)?, self.edge(terminator, 1)?])
             }
             Some(Opcode::LLVMSwitch) => return self.switch(label, terminator),
             _ => return Err(Refusal::Unsupported),

@@ -328,7 +328,8 @@ impl Value {
     }
 }
 
-/// The kind of `!fpmath`, which FixedMetadataKinds.def fixes.
+/// The kinds of `!prof` and `!fpmath`, which FixedMetadataKinds.def fixes.
+const PROF: u32 = 2;
 const FPMATH: u32 = 3;
 
 /// Instructions.
@@ -430,6 +431,12 @@ impl Value {
     /// The `!fpmath` metadata, by which clang says that a result need not be correctly rounded.
     pub fn tolerance(self) -> Option<Value> {
         self.attachment(FPMATH)
+    }
+
+    /// How often a branch takes each of its ways, where `__builtin_expect` has said so.
+    pub fn branch_weights(self) -> Option<[u64; 2]> {
+        let weights = self.attachment(PROF)?.operands().filter_map(Value::as_int);
+        weights.collect::<Vec<_>>().try_into().ok()
     }
 
     pub fn set_tolerance(self, tolerance: Value) {

@@ -51,7 +51,7 @@ pub fn optimise(module: &Module, kernel: Value, target: &Target, effort: Effort)
             &["infer-address-spaces", COMBINE, "simplifycfg", loops, "sroa,early-cse<memssa>", COMBINE, "simplifycfg"],
             Unrolling { plain: 64, private_array: quick_private_array },
         ),
-        Effort::Full => (
+        Effort::Full | Effort::Rival(_) => (
             &[
                 "infer-address-spaces,sccp",
                 COMBINE,

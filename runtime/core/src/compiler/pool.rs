@@ -44,7 +44,7 @@ struct Server {
 /// Has a compiler do a job. A build waits only while as many others run as there are cores, and never for a variant.
 pub fn exchange(command: &Path, request: &Request) -> Reply {
     let pool = POOL.get_or_init(Pool::default);
-    let is_awaited = !matches!(request.job, Job::Generate { effort: Effort::Full, .. });
+    let is_awaited = !matches!(request.job, Job::Generate { effort: Effort::Full | Effort::Rival(_), .. });
     let mut state = pool.state.lock();
     while is_awaited && state.awaited >= process::cores() {
         state = wait(&pool.freed, state);

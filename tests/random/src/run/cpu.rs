@@ -1,10 +1,10 @@
 //! Runs a case with the CPU back end, on one thread, with guard pages around all memory.
 
-use cruller_cpu::{Settings, Tiling};
+use cruller_cpu::Settings;
 use cruller_cpu_device::Image;
 use cruller_frontend::Kernel;
 use cruller_program::Module;
-use cruller_program::cpu::{ALIGNMENT, ENTRY, Launch, Span, WORKSPACE_SLACK};
+use cruller_program::cpu::{ALIGNMENT, ENTRY, Launch, Span, TileShape, WORKSPACE_SLACK};
 
 use super::guarded::Guarded;
 use super::{Buffers, argument_block, show};
@@ -15,8 +15,9 @@ use crate::variant::CpuVariant;
 type Entry = unsafe extern "C" fn(&Launch, &Span, u64);
 
 pub fn run(setup: &Setup, module: &Module, kernel: &Kernel, variant: &CpuVariant) -> Result<Buffers, Failure> {
-    let (range, tiling) = (setup.range, variant.tiling.map(|(parts, rows)| Tiling { parts, rows }));
-    let settings = Settings { simd: variant.simd, facts: &variant.facts(setup), effort: variant.effort, tiling };
+    let lanes = variant.lanes.unwrap_or(variant.simd.lanes());
+    let (range, tile) = (setup.range, variant.tiling.map(|(parts, rows)| TileShape { lanes, parts, rows }));
+    let settings = Settings { simd: variant.simd, facts: &variant.facts(setup), effort: variant.effort, tile };
     let output = cruller_cpu::compile(kernel.function.clone(), settings, &mut show);
     let output = output.map_err(|error| Failure::Refused(error.to_string()))?;
     let image = Image::load(&output.kernel.object, ENTRY).map_err(|error| Failure::Refused(error.to_string()))?;

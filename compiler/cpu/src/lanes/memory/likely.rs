@@ -18,7 +18,7 @@ pub(super) struct Guess {
 
 impl Lanes<'_> {
     pub(super) fn guess_stride(&self, data: &InstData) -> Option<Guess> {
-        let address = Address::of(self.function, data.operands[0]);
+        let address = Some(Address::of(self.function, data.operands[0])).filter(|_| self.width > 1)?;
         let mut witness = address.offset.filter(|_| !self.varying(address.base).contains(Dims::X))?;
         let bytes = likely_stride(self.function, self.shapes, witness)?;
         let size = i64::from(self.function.bytes(data.elements()[0]));

@@ -9,7 +9,7 @@ use super::permute::{Recipe, permute};
 use super::{Lanes, Transfer};
 
 /// The elements that an access touches, by their index in memory. Each has the element numbers and lanes that use it.
-type Touched = BTreeMap<i64, Vec<(usize, usize)>>;
+pub(super) type Touched = BTreeMap<i64, Vec<(usize, usize)>>;
 
 impl Lanes<'_> {
     /// Lane `l` accesses `base + offsets[l]`. Gives the loaded elements.
@@ -31,7 +31,11 @@ impl Lanes<'_> {
             return one_by_one();
         }
         let is_shared = touched.values().any(|users| users.len() > 1);
-        if known.is_none() && (is_shared || !self.has_masked_moves(transfer)) {
+        let lacks_mask = is_shared || !self.has_masked_moves(transfer);
+        if let Some(loaded) = self.unmasked(base, &touched, transfer, lacks_mask, &one_by_one) {
+            return loaded;
+        }
+        if known.is_none() && lacks_mask {
             let everyone = Transfer { running: w.constant_like(transfer.running, 1), ..transfer.clone() };
             return w.choose(w.expect(self.all_lanes(transfer.running), true), |all| match all {
                 true => self.patterned(base, offsets, &everyone),
@@ -50,7 +54,7 @@ impl Lanes<'_> {
     }
 
     /// The first index of each vector of memory that is needed. With `inward`, the last ends on the last element.
-    fn windows(&self, touched: &Touched, inward: bool) -> Vec<i64> {
+    pub(super) fn windows(&self, touched: &Touched, inward: bool) -> Vec<i64> {
         let (mut starts, width) = (Vec::<i64>::new(), self.width as i64);
         for &index in touched.keys() {
             if starts.last().is_none_or(|start| index >= start + width) {
@@ -70,7 +74,7 @@ impl Lanes<'_> {
     }
 
     /// For each window, the element number and lane that each of its places serves.
-    fn owners(&self, touched: &Touched, windows: &[i64]) -> Vec<Recipe> {
+    pub(super) fn owners(&self, touched: &Touched, windows: &[i64]) -> Vec<Recipe> {
         let mut owners = vec![vec![None; self.width]; windows.len()];
         for (&index, users) in touched {
             let (window, place) = self.locate(windows, index);
@@ -80,7 +84,7 @@ impl Lanes<'_> {
     }
 
     /// The places of a window whose owners are running.
-    fn window_mask(&self, owners: &Recipe, running: Val) -> Val {
+    pub(super) fn window_mask(&self, owners: &Recipe, running: Val) -> Val {
         let lanes = owners.iter().map(|owner| Some(owner.map_or(self.width, |(_, lane)| lane)));
         self.writer.shuffle(running, Some(self.writer.constant_like(running, 0)), lanes)
     }
@@ -98,11 +102,16 @@ impl Lanes<'_> {
             w.intrinsic("masked.load", &[ty, w.ty(address)], &[address, mask, w.constant(ty, 0)])
         };
         let sources: Vec<Val> = windows.iter().zip(self.owners(touched, windows)).map(load).collect();
+        self.deal(&sources, touched, windows, transfer)
+    }
+
+    /// The elements that a load gives, from its windows' contents.
+    pub(super) fn deal(&self, sources: &[Val], touched: &Touched, windows: &[i64], transfer: &Transfer) -> Vec<Val> {
         let mut recipes = vec![vec![None; self.width]; transfer.count];
         for (&index, users) in touched {
             users.iter().for_each(|&(element, lane)| recipes[element][lane] = Some(self.locate(windows, index)));
         }
-        permute(w, &sources, &recipes)
+        permute(self.writer, sources, &recipes)
     }
 
     fn store_windows(&self, base: Val, touched: &Touched, windows: &[i64], transfer: &Transfer) {

@@ -16,6 +16,11 @@ pub fn permute(writer: &Writer, sources: &[Val], recipes: &[Recipe]) -> Vec<Val>
     let mut recipes = recipes.to_vec();
     let mut sources = sources.to_vec();
     let hard: Vec<usize> = (0..recipes.len()).filter(|&index| drawn_on([&recipes[index]]).len() > 2).collect();
+    if !hard.is_empty()
+        && let Some(results) = super::blocks::permute(writer, &sources, &recipes)
+    {
+        return results;
+    }
     let drawn = drawn_on(hard.iter().map(|&index| &recipes[index]));
     for half in drawn.chunks(drawn.len().div_ceil(2).max(1)) {
         let mut partials: Vec<Recipe> = Vec::new();

@@ -15,9 +15,8 @@ impl Lanes<'_> {
             return self.nothing(transfer).to_vec();
         }
         let least = if transfer.is_store() { Simd::Avx512 } else { Simd::Avx2 };
-        if transfer.count > 1 || transfer.size < 4 || self.plan.simd < least {
-            let pointers = self.harmless(pointers, transfer.running);
-            return self.by_lane(&(0..self.width).map(|lane| w.lane(pointers, lane)).collect::<Vec<_>>(), transfer);
+        if transfer.count > 1 || transfer.size < 4 || self.plan.simd < least || self.width == 1 {
+            return self.by_lane(&self.take_apart(self.harmless(pointers, transfer.running)), transfer);
         }
         let (ty, running) = (w.vector(transfer.element, self.width), transfer.running);
         if transfer.is_store() {
@@ -41,6 +40,20 @@ impl Lanes<'_> {
     /// Points the lanes that are off at memory that nobody needs.
     pub(super) fn harmless(&self, pointers: Val, running: Val) -> Val {
         self.writer.select(running, pointers, self.writer.splat(self.dummy, self.width))
+    }
+
+    /// Each lane's pointer. Reading them back from the stack takes fewer instructions than extracting them.
+    fn take_apart(&self, pointers: Val) -> Vec<Val> {
+        let w = self.writer;
+        if self.width == 1 {
+            return vec![w.lane(pointers, 0)];
+        }
+        let (base, vector) =
+            w.base_and_offsets(pointers).map_or((None, pointers), |[base, offsets]| (Some(base), offsets));
+        let element = w.element(w.ty(vector));
+        w.store(self.staging, vector);
+        let lane = |lane| w.reload(element, w.displace(self.staging, lane * i64::from(w.bits(element) / 8)));
+        (0..self.width as i64).map(lane).map(|lane| base.map_or(lane, |base| w.offset(base, lane))).collect()
     }
 
     fn by_lane(&self, pointers: &[Val], transfer: &Transfer) -> Vec<Val> {
