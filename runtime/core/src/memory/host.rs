@@ -5,12 +5,20 @@ use std::alloc::{self, Layout};
 use memmap2::{Advice, MmapMut};
 
 use crate::device::{HostPointer, MEMORY_ALIGNMENT};
+use crate::sync::Lock;
 use crate::{Error, Result};
 
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Blocks of this size or more are mapped, and so sit on huge pages where the system allows it.
 const MAPPED_SIZE: usize = HUGE_PAGE / 2;
+
+/// The most bytes of mappings that are kept after their blocks have gone.
+const SPARE_SIZE: usize = 16 << 20;
+
+/// Those mappings, the oldest first. Many programs make a buffer for each launch, and new pages must be cleared.
+/// Nobody waits for the lock, which a parent may have held at a `fork`.
+static SPARE: Lock<Vec<MmapMut>> = Lock::new(Vec::new());
 
 /// Bytes of undefined contents, aligned to at least [`MEMORY_ALIGNMENT`].
 pub struct HostBlock {
@@ -20,7 +28,7 @@ pub struct HostBlock {
 
 enum Owner {
     Heap(Layout),
-    Pages { _mapping: MmapMut },
+    Pages(Option<MmapMut>),
 }
 
 impl HostBlock {
@@ -45,21 +53,30 @@ impl HostBlock {
 
     fn from_pages(size: usize) -> Option<Self> {
         let size = size.checked_next_multiple_of(HUGE_PAGE)?;
-        let mut mapping = MmapMut::map_anon(size.checked_add(HUGE_PAGE)?).ok()?;
+        let length = size.checked_add(HUGE_PAGE)?;
+        let spare = SPARE.try_lock().and_then(|mut spare| spare.extract_if(.., |old| old.len() == length).next());
+        let mut mapping = spare.or_else(|| MmapMut::map_anon(length).ok())?;
         let offset = mapping.as_ptr().align_offset(HUGE_PAGE);
         // A system without huge pages refuses, and small ones will do.
         let _ = mapping.advise_range(Advice::HugePage, offset, size);
         // SAFETY: the block owns the bytes.
         let start = unsafe { HostPointer::new(mapping.as_mut_ptr()) }.at(offset);
-        Some(Self { start, owner: Owner::Pages { _mapping: mapping } })
+        Some(Self { start, owner: Owner::Pages(Some(mapping)) })
     }
 }
 
 impl Drop for HostBlock {
     fn drop(&mut self) {
-        if let Owner::Heap(layout) = self.owner {
+        match &mut self.owner {
             // SAFETY: `from_heap` allocated it with this layout.
-            unsafe { alloc::dealloc(self.start.get(), layout) }
+            Owner::Heap(layout) => unsafe { alloc::dealloc(self.start.get(), *layout) },
+            Owner::Pages(mapping) => {
+                let Some(mut spare) = SPARE.try_lock() else { return };
+                spare.extend(mapping.take_if(|mapping| mapping.len() <= SPARE_SIZE));
+                while spare.iter().map(|mapping| mapping.len()).sum::<usize>() > SPARE_SIZE {
+                    spare.remove(0);
+                }
+            }
         }
     }
 }
