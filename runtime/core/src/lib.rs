@@ -22,6 +22,7 @@ mod sampler;
 pub mod self_test;
 pub mod settings;
 pub mod sync;
+pub mod tuner;
 
 pub use context::*;
 pub use error::{Error, Result, ensure};

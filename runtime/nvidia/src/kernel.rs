@@ -9,6 +9,7 @@ use cruller_program::Signature;
 use cruller_program::nvidia::{self, LOCAL_MEMORY_SIZE, SharedSize};
 use cruller_runtime::device::{Executable, Launch, Memory};
 use cruller_runtime::sync::Lock;
+use cruller_runtime::tuner::Tuner;
 use cruller_runtime::{Error, Result, settings};
 use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUmodule};
 use smallvec::SmallVec;
@@ -17,7 +18,6 @@ use crate::assembler::assemble;
 use crate::cuda::{Context, Current, Owned, Stream};
 use crate::grid::for_each_grid;
 use crate::memory::GpuMemory;
-use crate::tuning::Tuner;
 
 pub struct Kernel {
     /// The plain one first.

@@ -14,7 +14,6 @@ mod memory;
 mod staging;
 mod stream;
 mod transfer;
-mod tuning;
 
 use std::sync::{Arc, OnceLock};
 

@@ -1,9 +1,8 @@
 //! The variants that wait to be compiled in the background.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
-use cruller_program::Facts;
+use cruller_program::{Effort, Facts};
 
 use super::Variants;
 use crate::Result;
@@ -18,32 +17,38 @@ static BACKLOG: PerProcess<Lock<Backlog>> = PerProcess::new();
 #[derive(Default)]
 struct Backlog {
     /// A kernel that is released before its turn costs nothing, which matters to programs that run each once.
-    waiting: VecDeque<(Weak<Variants>, Facts)>,
+    waiting: Vec<(Weak<Variants>, Facts, Effort)>,
     workers: usize,
 }
 
 /// Has [`Variants::specialise`] called on another thread.
-pub(super) fn push(variants: &Arc<Variants>, facts: Facts) -> Result {
+pub(super) fn push(variants: &Arc<Variants>, facts: Facts, effort: Effort) -> Result {
     let shared = BACKLOG.get_or_init(Lock::default);
     let mut backlog = shared.lock();
     if backlog.workers == 0 || backlog.workers < process::cores() / CORES_PER_WORKER {
         process::spawn("cruller-variant", || work(shared))?;
         backlog.workers += 1;
     }
-    backlog.waiting.push_back((Arc::downgrade(variants), facts));
+    backlog.waiting.retain(|(variants, ..)| variants.strong_count() > 0);
+    backlog.waiting.push((Arc::downgrade(variants), facts, effort));
     Ok(())
 }
 
 fn work(shared: &Lock<Backlog>) {
     loop {
         let mut backlog = shared.lock();
-        let Some((variants, facts)) = backlog.waiting.pop_front() else {
+        // The kernel that has run longest has the most to gain, and a rival has the least.
+        let urgency = |(variants, _, effort): &(Weak<Variants>, Facts, Effort)| {
+            (*effort == Effort::Full, variants.upgrade().map(|variants| variants.run_time()))
+        };
+        let Some(next) = (0..backlog.waiting.len()).max_by_key(|&index| urgency(&backlog.waiting[index])) else {
             backlog.workers -= 1;
             return;
         };
+        let (variants, facts, effort) = backlog.waiting.remove(next);
         drop(backlog);
         if let Some(variants) = variants.upgrade() {
-            variants.specialise(facts);
+            variants.specialise(facts, effort);
         }
     }
 }

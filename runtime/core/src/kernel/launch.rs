@@ -17,6 +17,7 @@ pub struct KernelLaunch {
     variants: Arc<Variants>,
     /// The generic code, and from its submission on the code that it runs as.
     variant: Arc<Variant>,
+    is_trial: bool,
     range: NdRange,
     /// The argument block. Addresses and offsets are filled in when it is submitted.
     block: Vec<u8>,
@@ -65,7 +66,15 @@ impl Kernel {
         if range.items() == 0 {
             return Ok(Action::Nothing);
         }
-        Ok(Action::Launch(KernelLaunch { variants: variants.clone(), variant, range, block, slots, indirect }))
+        Ok(Action::Launch(KernelLaunch {
+            variants: variants.clone(),
+            variant,
+            is_trial: false,
+            range,
+            block,
+            slots,
+            indirect,
+        }))
     }
 
     fn capture(&self, processor: &Processor, argument: &Argument, field: &mut [u8]) -> Result<Slot> {
@@ -109,7 +118,7 @@ impl KernelLaunch {
 
     /// Notes how many nanoseconds it ran for.
     pub(crate) fn record(&self, time: u64) {
-        self.variants.record(self.range.items(), time);
+        self.variants.record(&self.variant, self.is_trial, self.range.items(), time);
     }
 
     /// Brings its memory to the device, chooses its variant, and submits it.
@@ -120,7 +129,7 @@ impl KernelLaunch {
         print_buffer: Option<&Arc<dyn Memory>>,
         timed: bool,
     ) -> Result<Progress> {
-        let Self { variants, variant, range, block, slots, indirect } = self;
+        let Self { variants, variant, is_trial, range, block, slots, indirect } = self;
         let parameters = &variants.signature.parameters;
         let mut bindings = SmallVec::<[Binding; 8]>::new();
         for (index, (parameter, slot)) in parameters.iter().zip(&*slots).enumerate() {
@@ -138,7 +147,7 @@ impl KernelLaunch {
 
         let seen = Observation::new(variants, &variant.code, range, block, slots, &bindings);
         let choice = variants.choose(&seen)?;
-        *variant = choice.variant;
+        (*variant, *is_trial) = (choice.variant, choice.is_trial);
         let mut local_end = variant.code.local_size.into();
         for (parameter, slot) in parameters.iter().zip(&*slots) {
             if let Slot::Local(size) = slot {

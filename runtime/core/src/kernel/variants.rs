@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use cruller_program::{Code, Effort, Facts, Job, Output, Portable, Request, Signature};
+use cruller_program::{Code, Effort, Facts, Job, Machine, Output, Portable, Request, Signature};
 
 use super::backlog;
+use super::contest::Contest;
 use super::facts::{Observation, strength};
 use super::policy::Policy;
-use crate::device::{Executable, Memory};
+use crate::device::{Executable, Memory, now};
 use crate::process::{self, Generation};
 use crate::settings::{SETTINGS, Specialise, log};
 use crate::sync::{Lock, get_or_try_init};
@@ -30,6 +31,8 @@ pub(crate) struct Variants {
     state: Lock<State>,
     /// The most work-items that would make a brief launch, going by the last one.
     brief_items: AtomicU64,
+    /// The nanoseconds that all launches have taken.
+    run_time: AtomicU64,
 }
 
 /// Loaded code, and what it takes for granted.
@@ -48,17 +51,19 @@ pub(super) struct Refusal {
 /// The code for a launch.
 pub(super) struct Choice {
     pub variant: Arc<Variant>,
-    /// Another is being compiled.
+    /// One for stronger facts is being compiled.
     pub awaits_better: bool,
+    /// Its time goes to a contest.
+    pub is_trial: bool,
 }
 
 #[derive(Default)]
 struct State {
     /// The strongest first.
-    specialised: Vec<Arc<Variant>>,
+    specialised: Vec<Contest<Arc<Variant>>>,
     policy: Policy,
-    /// The process whose backlog has a variant of this kernel.
-    compiling: Option<Generation>,
+    /// The process whose backlog has a variant of this kernel, and which kind.
+    compiling: Option<(Generation, Effort)>,
 }
 
 impl Variants {
@@ -78,6 +83,7 @@ impl Variants {
             huge: OnceLock::new(),
             state: Lock::default(),
             brief_items: AtomicU64::new(0),
+            run_time: AtomicU64::new(0),
         };
         if let Some(code) = generic {
             get_or_try_init(&variants.generic, || variants.load(code, Facts::default()))?;
@@ -105,11 +111,12 @@ impl Variants {
             }
             Specialise::Always => {
                 if let Some(facts) = state.policy.claim(seen.facts()) {
-                    state.add(self.compile(facts, Effort::Full).map_err(Refusal::logged)?);
+                    state.add(Contest::new(self.compile(facts, Effort::Full).map_err(Refusal::logged)?, &[], 0));
                 }
             }
         }
-        let (best, awaits_better) = (state.best(seen).cloned(), state.compiling.is_some());
+        let (best, is_trial) = state.best(seen).map(Contest::choose).map(|(best, trial)| (best.clone(), trial)).unzip();
+        let awaits_better = matches!(state.compiling, Some((_, Effort::Full)));
         drop(state);
         let variant = match best {
             Some(variant) => Ok(variant),
@@ -119,25 +126,39 @@ impl Variants {
             }
             None => self.generic().cloned(),
         };
-        Ok(Choice { variant: variant.map_err(Refusal::logged)?, awaits_better })
+        Ok(Choice { variant: variant.map_err(Refusal::logged)?, awaits_better, is_trial: is_trial == Some(true) })
     }
 
     /// Code that can take over from `running` in the middle of a launch.
     pub(super) fn successor(&self, running: &Arc<Variant>, seen: &Observation) -> Option<Arc<dyn Executable>> {
-        let state = self.state.lock();
-        let better = state.best(seen).filter(|best| !Arc::ptr_eq(best, running))?;
+        let mut state = self.state.lock();
+        let better = Some(state.best(seen)?.champion()).filter(|best| best.facts != running.facts)?;
         // The offsets of local arguments follow from the size of what the kernel declares.
         (better.code.local_size == running.code.local_size).then(|| better.executable.clone())
     }
 
     /// Notes that a launch of so many work-items took so many nanoseconds.
-    pub(super) fn record(self: &Arc<Self>, items: u64, time: u64) {
+    pub(super) fn record(self: &Arc<Self>, variant: &Arc<Variant>, is_trial: bool, items: u64, time: u64) {
         self.brief_items.store(items.saturating_mul(BRIEF_LAUNCH) / time.max(1), Ordering::Relaxed);
-        if SETTINGS.specialise == Specialise::Background {
-            let mut state = self.state.lock();
-            state.policy.record(time);
-            self.specialise_if_hot(&mut state);
+        if SETTINGS.specialise != Specialise::Background {
+            return;
         }
+        let run_time = self.run_time.fetch_add(time, Ordering::Relaxed) + time;
+        let mut state = self.state.lock();
+        state.policy.record(time);
+        self.specialise_if_hot(&mut state);
+        let is_free = state.compiling.is_none();
+        let Some(contest) = state.contest(&variant.facts) else { return };
+        if is_trial && let Some(times) = contest.record(Arc::ptr_eq(variant, contest.champion()), items, time) {
+            log(format_args!("kernel {}: its code and a rival took {times:?} ns", self.signature.name));
+        }
+        if is_free && let Some(tile) = contest.next_rival(run_time, time) {
+            self.request(&mut state, variant.facts.clone(), Effort::Rival(tile));
+        }
+    }
+
+    pub(super) fn run_time(&self) -> u64 {
+        self.run_time.load(Ordering::Relaxed)
     }
 
     pub(super) fn is_brief(&self, items: u64) -> bool {
@@ -145,22 +166,31 @@ impl Variants {
     }
 
     fn specialise_if_hot(self: &Arc<Self>, state: &mut State) {
-        if state.compiling.is_some_and(|owner| owner == Generation::current()) {
+        if state.compiling.is_some_and(|(owner, _)| owner == Generation::current()) {
             return;
         }
         state.compiling = None;
-        let Some(facts) = state.policy.next() else { return };
-        state.compiling = backlog::push(self, facts).is_ok().then(Generation::current);
+        if let Some(facts) = state.policy.next() {
+            self.request(state, facts, Effort::Full);
+        }
+    }
+
+    fn request(self: &Arc<Self>, state: &mut State, facts: Facts, effort: Effort) {
+        state.compiling = backlog::push(self, facts, effort).is_ok().then(|| (Generation::current(), effort));
     }
 
     /// Compiles a variant that was put in the backlog. The code at hand goes on serving if that fails.
-    pub(super) fn specialise(&self, facts: Facts) {
-        let variant = self.compile(facts, Effort::Full).map_err(Refusal::logged);
+    pub(super) fn specialise(&self, facts: Facts, effort: Effort) {
+        let started = now();
+        let (variant, time) = (self.compile(facts, effort).map_err(Refusal::logged), now() - started);
         let _no_fork = process::delay_fork();
         let mut state = self.state.lock();
         state.compiling = None;
-        if let Ok(variant) = variant {
-            state.add(variant);
+        let Ok(variant) = variant else { return };
+        match (state.contest(&variant.facts), &variant.code.machine) {
+            (Some(contest), _) => contest.challenge(variant, time),
+            (None, Machine::Cpu(kernel)) => state.add(Contest::new(variant.clone(), &kernel.rivals, time)),
+            (None, _) => state.add(Contest::new(variant, &[], time)),
         }
     }
 
@@ -180,15 +210,18 @@ impl Variants {
 }
 
 impl State {
-    fn best(&self, seen: &Observation) -> Option<&Arc<Variant>> {
-        self.specialised
-            .iter()
-            .find(|variant| seen.keeps(&variant.facts) && seen.group_size <= variant.code.max_group_size)
+    fn best(&mut self, seen: &Observation) -> Option<&mut Contest<Arc<Variant>>> {
+        let suits = |variant: &Variant| seen.keeps(&variant.facts) && seen.group_size <= variant.code.max_group_size;
+        self.specialised.iter_mut().find(|contest| suits(contest.champion()))
     }
 
-    fn add(&mut self, variant: Arc<Variant>) {
-        self.specialised.push(variant);
-        self.specialised.sort_by_key(|variant| Reverse(strength(&variant.facts)));
+    fn contest(&mut self, facts: &Facts) -> Option<&mut Contest<Arc<Variant>>> {
+        self.specialised.iter_mut().find(|contest| !contest.is_over() && contest.champion().facts == *facts)
+    }
+
+    fn add(&mut self, contest: Contest<Arc<Variant>>) {
+        self.specialised.push(contest);
+        self.specialised.sort_by_key(|contest| Reverse(strength(&contest.champion().facts)));
     }
 }
 
