@@ -2,6 +2,7 @@
 //!
 //! Each measurement has a process and an empty cache of its own, and reaches its driver through the ICD loader.
 
+mod calls;
 mod chart;
 mod driver;
 mod measure;
@@ -54,17 +55,20 @@ fn main() -> Result<ExitCode> {
     if arguments.drivers.len() == 1 {
         arguments.drivers.extend(Driver::installed()?);
     }
+    let kernels = workloads::all().map(|(set, workload)| (set, workload.name, Some(workload)));
+    let all: Vec<_> = kernels.chain(calls::ALL.iter().map(|call| (Set::Calls, call.name, None))).collect();
     for name in &arguments.only {
-        ensure!(workloads::all().any(|(_, workload)| workload.name == name), "there is no workload {name:?}");
+        ensure!(all.iter().any(|(_, known, _)| known == name), "there is no workload {name:?}");
     }
     let mut tables = Vec::new();
     let mut is_right = true;
-    for (set, workload) in workloads::all() {
-        if arguments.set.map_or(set != Set::Builtins || !arguments.only.is_empty(), |only| only == set)
-            && (arguments.only.is_empty() || arguments.only.iter().any(|name| name == workload.name))
+    for (set, name, workload) in all {
+        let is_usual = !matches!(set, Set::Builtins | Set::Calls);
+        if arguments.set.map_or(is_usual || !arguments.only.is_empty(), |only| only == set)
+            && (arguments.only.is_empty() || arguments.only.iter().any(|only| only == name))
         {
-            eprint!("{} ", workload.name);
-            is_right &= compare(&arguments, set, workload, &mut tables)?;
+            eprint!("{name} ");
+            is_right &= compare(&arguments, set, name, workload, &mut tables)?;
         }
     }
     eprintln!();
@@ -76,22 +80,28 @@ fn main() -> Result<ExitCode> {
     Ok(if is_right { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Adds a workload's rows to the tables, and tells whether the first driver got it right.
-fn compare(arguments: &Arguments, set: Set, workload: &Workload, tables: &mut Vec<Table>) -> Result<bool> {
-    let job =
-        Job { name: workload.name.into(), scale: arguments.scale, is_timed: true, stats: arguments.stats.clone() };
+/// Adds the rows of a kernel's workload or of a call to the tables, and tells whether the first driver got it right.
+fn compare(
+    arguments: &Arguments,
+    set: Set,
+    name: &'static str,
+    workload: Option<&Workload>,
+    tables: &mut Vec<Table>,
+) -> Result<bool> {
+    let job = Job { name: name.into(), scale: arguments.scale, is_timed: true, stats: arguments.stats.clone() };
     let mut results = Vec::new();
     for driver in &arguments.drivers {
         let result = driver.measure(&job, tempfile::tempdir()?.path());
         results
             .push(result.inspect_err(|error| eprintln!("\n{} failed on {}: {error:#}", job.name, driver.label)).ok());
     }
-    let launch = (workload.launch)(&mut workloads::Inputs::new(arguments.scale));
+    let launch = workload.map(|workload| (workload.launch)(&mut workloads::Inputs::new(arguments.scale)));
+    let agrees = |got: &[_], wanted: &[_]| launch.as_ref().map_or(got == wanted, |launch| launch.agrees(got, wanted));
     let is_confirmed = |index: usize, mine: &Measurement| {
         let mut others =
             results.iter().enumerate().filter(|&(other, _)| other != index).flat_map(|(_, result)| result).peekable();
         others.peek().is_none()
-            || others.any(|other| mine.outputs.iter().all(|outputs| launch.agrees(outputs, &other.outputs[0])))
+            || others.any(|other| mine.outputs.iter().all(|outputs| agrees(outputs, &other.outputs[0])))
     };
     let checked: Vec<Option<&Measurement>> =
         (0..).zip(&results).map(|(index, result)| result.as_ref().filter(|mine| is_confirmed(index, mine))).collect();
@@ -106,12 +116,12 @@ fn compare(arguments: &Arguments, set: Set, workload: &Workload, tables: &mut Ve
             tables.push(Table::new(order, title, &arguments.drivers));
             tables.len() - 1
         });
-        tables[index].rows.push((workload.name, figures));
+        tables[index].rows.push((name, figures));
     };
     for (order, (what, _)) in checked.iter().flatten().take(1).flat_map(|result| &result.figures).enumerate() {
         add(order, what, checked.iter().map(|result| Some(result.as_ref()?.figures.get(order)?.1)).collect());
     }
-    if arguments.start {
+    if arguments.start && workload.is_some() {
         let job = Job { scale: Scale::Tiny, is_timed: false, ..job };
         let homes = arguments.drivers.iter().map(|_| tempfile::tempdir()).collect::<Result<Vec<_>, _>>()?;
         for (order, what) in [(10, "source to result, no cache, ms"), (11, "source to result, cached, ms")] {

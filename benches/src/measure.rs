@@ -15,6 +15,7 @@ use opencl3::program::Program;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::calls::{self, Call};
 use crate::workloads::{self, Argument, Inputs, Launch, Scale};
 
 /// Holds the [`Job`] of a measuring process, as JSON.
@@ -54,6 +55,12 @@ pub struct Measurement {
 
 /// Does a job, and writes its report.
 pub fn serve(job: &Job) -> Result<()> {
+    let report = calls::ALL.iter().find(|call| call.name == job.name).map_or_else(|| kernel(job), Call::measure)?;
+    let path = std::env::var_os(REPORT_VARIABLE).context("no place for the report")?;
+    Ok(std::fs::write(path, postcard::to_stdvec(&report)?)?)
+}
+
+fn kernel(job: &Job) -> Result<Measurement> {
     let (_, workload) = workloads::all().find(|(_, workload)| workload.name == job.name).context("no such workload")?;
     let launch = (workload.launch)(&mut Inputs::new(job.scale));
     let mut session = Session::open(&launch)?;
@@ -74,17 +81,14 @@ pub fn serve(job: &Job) -> Result<()> {
         }
         report.outputs.push(session.read_outputs()?);
     }
-    Ok(std::fs::write(
-        std::env::var_os(REPORT_VARIABLE).context("no place for the report")?,
-        postcard::to_stdvec(&report)?,
-    )?)
+    Ok(report)
 }
 
 fn milliseconds(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3
 }
 
-fn median(duration: Duration, mut action: impl FnMut() -> Result<()>) -> Result<f64> {
+pub fn median(duration: Duration, mut action: impl FnMut() -> Result<()>) -> Result<f64> {
     let (mut times, begun) = (Vec::new(), Instant::now());
     while times.len() < 3 || begun.elapsed() < duration {
         let start = Instant::now();
@@ -124,9 +128,7 @@ struct Session<'a> {
 
 impl<'a> Session<'a> {
     fn open(launch: &'a Launch) -> Result<Self> {
-        let device = Device::new(*get_all_devices(CL_DEVICE_TYPE_ALL)?.first().context("no device")?);
-        let context = Context::from_device(&device)?;
-        let queue = CommandQueue::create_default(&context, 0)?;
+        let (context, queue) = open()?;
         let (mut buffers, mut images) = (Vec::new(), Vec::new());
         for argument in &launch.arguments {
             // SAFETY: no host pointer is passed.
@@ -203,8 +205,16 @@ impl<'a> Session<'a> {
     }
 }
 
+/// A queue on the driver's first device.
+pub fn open() -> Result<(Context, CommandQueue)> {
+    let device = Device::new(*get_all_devices(CL_DEVICE_TYPE_ALL)?.first().context("no device")?);
+    let context = Context::from_device(&device)?;
+    let queue = CommandQueue::create_default(&context, 0)?;
+    Ok((context, queue))
+}
+
 /// A square image of RGBA bytes.
-fn image(context: &Context, side: usize, pixels: &[u8]) -> Result<Image> {
+pub fn image(context: &Context, side: usize, pixels: &[u8]) -> Result<Image> {
     let format = memory::cl_image_format {
         image_channel_order: memory::CL_RGBA,
         image_channel_data_type: memory::CL_UNORM_INT8,
@@ -221,7 +231,7 @@ fn image(context: &Context, side: usize, pixels: &[u8]) -> Result<Image> {
         num_samples: 0,
         buffer: null_mut(),
     };
-    let flags = memory::CL_MEM_READ_ONLY | memory::CL_MEM_COPY_HOST_PTR;
+    let flags = memory::CL_MEM_READ_WRITE | memory::CL_MEM_COPY_HOST_PTR;
     // SAFETY: the pixels are as many as the description says, and are copied during the call.
     Ok(unsafe { Image::create(context, flags, &format, &description, pixels.as_ptr().cast_mut().cast()) }?)
 }
