@@ -62,10 +62,15 @@ typedef struct {
     int exponent;
 } Parts;
 
-// The parts of a positive number, which may be subnormal.
+// The parts of a positive number that is normal.
+HELPER Parts parts_of_normal(T x, T low) {
+    U above = bits_of(x) - bits_of(low);
+    return (Parts){from_bits((above & FRACTION_MASK) + bits_of(low)), (S)above >> FRACTION};
+}
+
+// The same for one that may be subnormal.
 HELPER Parts parts_of(T x, T low) {
     bool subnormal = x < power_of_two(1 - BIAS);
-    U above = bits_of(pick(subnormal, x * power_of_two(FRACTION), x)) - bits_of(low);
-    int exponent = (S)above >> FRACTION;
-    return (Parts){from_bits((above & FRACTION_MASK) + bits_of(low)), exponent - (subnormal ? FRACTION : 0)};
+    Parts parts = parts_of_normal(pick(subnormal, x * power_of_two(FRACTION), x), low);
+    return (Parts){parts.mantissa, parts.exponent - (subnormal ? FRACTION : 0)};
 }

@@ -17,6 +17,8 @@ struct Unrolling {
     unsigned plain;
     // For a loop that indexes a private array, which can live in registers once every index is constant.
     unsigned private_array;
+    // For a loop that touches no memory.
+    unsigned arithmetic;
 };
 
 namespace {
@@ -66,7 +68,10 @@ class Lanes final : public TargetTransformInfoImplCRTPBase<Lanes> {
 
     void getUnrollingPreferences(Loop *loop, ScalarEvolution &, TTI::UnrollingPreferences &preferences,
                                  OptimizationRemarkEmitter *) const override {
-        preferences.Threshold = limits.plain;
+        auto touches_memory = [](const BasicBlock *block) {
+            return any_of(*block, [](const Instruction &instruction) { return instruction.mayReadOrWriteMemory(); });
+        };
+        preferences.Threshold = any_of(loop->blocks(), touches_memory) ? limits.plain : limits.arithmetic;
         for (const BasicBlock *block : loop->blocks())
             if (any_of(*block, [&](const Instruction &inst) { return indexes_private_array(inst, *loop); })) {
                 preferences.Threshold = limits.private_array;

@@ -16,9 +16,15 @@ HELPER Octaves octaves_of(T x) {
         bool high = mantissa > (T)M_SQRT2;
         return (Octaves){pick(high, 0.5f * mantissa, mantissa) - 1, pick(high, exponent + 1, exponent)};
     }
-    Parts parts = parts_of(x, (T)M_SQRT1_2);
-    T beyond = pick(x == 0, -T_INFINITY, pick(x < 0, T_NAN, x));
-    return (Octaves){parts.mantissa - 1, pick((x > 0) & (x < T_INFINITY), parts.exponent, beyond)};
+    Parts parts = parts_of_normal(x, (T)M_SQRT1_2);
+    T exponent = parts.exponent;
+    U least = bits_of(power_of_two(1 - BIAS));
+    if (RARELY(bits_of(x) - least >= bits_of(T_INFINITY) - least)) {
+        parts = parts_of(x, (T)M_SQRT1_2);
+        T beyond = pick(x == 0, -T_INFINITY, pick(x < 0, T_NAN, x));
+        exponent = pick((x > 0) & (x < T_INFINITY), parts.exponent, beyond);
+    }
+    return (Octaves){parts.mantissa - 1, exponent};
 }
 
 // ln(1 + f) - f.

@@ -36,6 +36,7 @@ impl Lanes<'_> {
             {
                 self.divide(op, operands[0], operands[1], ty)
             }
+            Op::Clz if is_vector && ty == Type::I32 && self.plan.simd < Simd::Avx512 => self.leading_zeros(operands[0]),
             Op::UmulHi if is_vector && ty == Type::I64 => self.high_product(operands[0], operands[1]),
             Op::EstimateRecip | Op::EstimateRsqrt | Op::Scale | Op::Exponent | Op::Mantissa => {
                 self.by_register(op, operands, ty)
@@ -62,6 +63,18 @@ impl Lanes<'_> {
         let quotient = self.operation(back, &[self.operation(Op::Fdiv, &floats, float)], Type::I32);
         let quotient = w.resize(quotient, ty.bits(0), signed);
         if matches!(op, Op::Sdiv | Op::Udiv) { quotient } else { w.sub(a, w.mul(quotient, b)) }
+    }
+
+    /// The exponent of the number as a float tells. Clearing the second bit keeps it from being rounded up.
+    fn leading_zeros(&self, value: Val) -> Val {
+        const EXPONENT_OF_TOP_BIT: u64 = 127 + 31;
+        let w = self.writer;
+        let with = |op, value, number| self.operation(op, &[value, w.constant_like(value, number)], Type::I32);
+        let sparse = self.operation(Op::And, &[value, with(Op::Xor, with(Op::Lshr, value, 1), u64::MAX)], Type::I32);
+        let float = w.reinterpret(self.operation(Op::SignedToFloat, &[sparse], Type::F32), w.ty(value));
+        // The sign of a negative number makes this negative.
+        let zeros = w.sub(w.constant_like(value, EXPONENT_OF_TOP_BIT), with(Op::Lshr, float, 23));
+        with(Op::Smin, with(Op::Smax, zeros, 0), 32)
     }
 
     /// Lanes multiply no more than 32 by 32 bits. None of these sums can overflow.

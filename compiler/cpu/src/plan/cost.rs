@@ -29,7 +29,8 @@ const CORES: u64 = 8;
 /// The best tile, and then its rivals. `border` is the share of single vectors that cannot run `function`.
 pub(super) fn rank(function: &Function, plan: &Plan, border: f64) -> Vec<TileShape> {
     if plan.effort == Effort::Quick {
-        let lanes = if plan.extent() == Some([1; 3]) { 1 } else { plan.lanes };
+        // Whoever demands groups of one has written for a core, not for lanes.
+        let lanes = if plan.facts.local_size == Some([1; 3]) { 1 } else { plan.lanes };
         return vec![TileShape { lanes, parts: 1, rows: 1 }];
     }
     let function = &mut function.clone();
@@ -76,8 +77,10 @@ fn vectors(function: &Function, plan: &Plan, border: f64) -> (Vec<Estimate>, Vec
         let regions = |stretch: &Stretch| if plan.has_regions(tiling) { stretch.region_cycles(tiling) } else { 0.0 };
         let cycles: f64 = stretches.iter().map(|stretch| stretch.cycles(tiling, registers) + regions(stretch)).sum();
         // A larger tile must gain a little to be worth its code.
-        let overhead =
-            waste(plan, tiling) + 2.0 * border * tiling.parts as f64 + 0.05 * (tiling.vectors() as f64).log2();
+        let bulk =
+            if plan.is_whole_group(tiling) { 0.0 } else { (tiling.vectors() * size) as f64 / CODE_BUDGET as f64 };
+        let code = 0.05 * (tiling.vectors() as f64).log2() + 0.5 * bulk;
+        let overhead = waste(plan, tiling) + 2.0 * border * tiling.parts as f64 + code;
         cycles / tiling.vectors() as f64 * overhead * idleness(plan, plan.tile(tiling).extent)
     };
     let sizes: &[usize] = if plan.unit == Unit::Tiles { &[1, 2, 3, 4, 6, 8] } else { &[1, 2, 4, 8] };

@@ -261,6 +261,7 @@ fn slots(function: &Function, shapes: &Shapes, data: &InstData, lane_bits: u32) 
         op if op.is_access() => data.elements().len() as f64,
         Op::Bitcast | Op::SpaceCast | Op::PtrAdd => 0.0,
         _ if !is_vector => 0.4,
+        Op::UmulHi if function.bits(data.results[0]) == 64 => 14.0 * registers,
         op if latency(op) > 10 => f64::from(latency(op)) * registers,
         _ => registers,
     }

@@ -24,6 +24,8 @@ use super::*;
 pub struct Unrolling {
     pub plain: u32,
     pub private_array: u32,
+    /// For a loop that touches no memory.
+    pub arithmetic: u32,
 }
 
 unsafe extern "C" {

@@ -38,7 +38,8 @@ pub fn inline(module: &Module, kernel: Value) {
 /// Optimises the kernel, which is the only function left.
 pub fn optimise(module: &Module, kernel: Value, target: &Target, effort: Effort) {
     // A private array in memory is cheap on a CPU, and the unrolled code would be slow to compile there.
-    let quick_private_array = if matches!(target, Target::Cpu(_)) { 768 } else { 4096 };
+    // There a loop of mere arithmetic gains nothing either: its tile hides the cost of the loop.
+    let (quick_private_array, arithmetic) = if matches!(target, Target::Cpu(_)) { (768, 160) } else { (4096, 1024) };
     let loops = "loop-mssa(loop-rotate,licm),loop(loop-unroll-full)";
     let (steps, unrolling): (&[&str], _) = match effort {
         _ if kernel.text_attribute(Site::Function, spir::UNOPTIMISED).is_some() => {
@@ -49,7 +50,7 @@ pub fn optimise(module: &Module, kernel: Value, target: &Target, effort: Effort)
         }
         Effort::Quick => (
             &["infer-address-spaces", COMBINE, "simplifycfg", loops, "sroa,early-cse<memssa>", COMBINE, "simplifycfg"],
-            Unrolling { plain: 64, private_array: quick_private_array },
+            Unrolling { plain: 64, private_array: quick_private_array, arithmetic: 64 },
         ),
         Effort::Full | Effort::Rival(_) => (
             &[
@@ -66,7 +67,7 @@ pub fn optimise(module: &Module, kernel: Value, target: &Target, effort: Effort)
                 COMBINE,
                 "simplifycfg",
             ],
-            Unrolling { plain: 1024, private_array: 8192 },
+            Unrolling { plain: 1024, private_array: 8192, arithmetic },
         ),
     };
     // The last pass takes a remainder from the quotient, where a kernel has both.
