@@ -28,13 +28,26 @@ pub fn build(
 /// Links objects and libraries to a library.
 pub fn archive(inputs: &[Portable], target: &Target) -> Result<Portable> {
     let context = Context::new();
-    Ok(merge(&context, inputs, target)?.bitcode().into())
+    let merged = merge(&context, inputs, target)?.ok_or_else(nothing_to_link)?;
+    Ok(merged.bitcode().into())
 }
 
 /// Links objects and libraries to a program.
 pub fn link(inputs: &[Portable], target: &Target, report: &mut Report) -> Result<cruller_program::Module> {
     let context = Context::new();
-    finish(&merge(&context, inputs, target)?, target, report)
+    let (last, others) = inputs.split_last().ok_or_else(nothing_to_link)?;
+    let merged = merge(&context, others, target)?;
+    let merged = merged.unwrap_or_else(|| context.module(spir::triple(target), spir::layout(target)));
+    // Nothing later can call the last input's functions, so those that are not called yet need not even be read.
+    // One that is defined twice is still an error.
+    let last = suited(context.read_lazily(&last.0), target)?;
+    for function in last.functions().filter(|function| !function.is_declaration() && !function.is_kernel()) {
+        if function.linkage() == Linkage::LLVMExternalLinkage && merged.function(function.name()).is_none() {
+            function.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
+        }
+    }
+    merged.link(last).map_err(Error::program)?;
+    finish(&merged.verified().map_err(Error::binary)?, target, report)
 }
 
 /// Makes an object from LLVM's text form.
@@ -70,19 +83,25 @@ fn translate<'c>(
     Ok(module)
 }
 
-fn merge<'c>(context: &'c Context, inputs: &[Portable], target: &Target) -> Result<Module<'c>> {
-    let mut modules = inputs.iter().map(|input| {
-        let module = context.read_bitcode(&input.0).map_err(Error::binary)?;
-        match module.layout().pointer_size() * 8 {
-            bits if bits == target.pointer_bits() => Ok(module),
-            bits => Err(Error::binary(format!("it is for a device with {bits}-bit pointers"))),
-        }
-    });
-    let merged = modules.next().ok_or_else(|| Error::binary("there is nothing to link"))??;
+fn merge<'c>(context: &'c Context, inputs: &[Portable], target: &Target) -> Result<Option<Module<'c>>> {
+    let mut modules = inputs.iter().map(|input| suited(context.read_bitcode(&input.0), target));
+    let Some(merged) = modules.next().transpose()? else { return Ok(None) };
     for module in modules {
         merged.link(module?).map_err(Error::program)?;
     }
-    Ok(merged)
+    Ok(Some(merged))
+}
+
+fn suited<'c>(read: std::result::Result<Module<'c>, String>, target: &Target) -> Result<Module<'c>> {
+    let module = read.map_err(Error::binary)?;
+    match module.layout().pointer_size() * 8 {
+        bits if bits == target.pointer_bits() => Ok(module),
+        bits => Err(Error::binary(format!("it is for a device with {bits}-bit pointers"))),
+    }
+}
+
+fn nothing_to_link() -> Error {
+    Error::binary("there is nothing to link")
 }
 
 fn finish(module: &Module, target: &Target, report: &mut Report) -> Result<cruller_program::Module> {

@@ -87,6 +87,14 @@ impl Context {
         Module(module, self).verified()
     }
 
+    /// Reads bitcode but for the bodies of its functions, which linking reads as it needs them. It is not verified.
+    pub fn read_lazily<'a>(&'a self, bitcode: &'a [u8]) -> Result<Module<'a>, String> {
+        let mut module = ptr::null_mut();
+        // SAFETY: the module owns the buffer, and cannot outlive the bytes.
+        self.outcome(unsafe { LLVMGetBitcodeModuleInContext2(self.0, lend(bitcode), &mut module) } != 0)?;
+        Ok(Module(module, self))
+    }
+
     /// Reads and verifies LLVM's text form.
     pub fn read_text(&self, text: &str) -> Result<Module<'_>, String> {
         let (mut module, mut message) = (ptr::null_mut(), ptr::null_mut());
@@ -183,7 +191,8 @@ impl<'c> Module<'c> {
         self.set_layout(layout);
     }
 
-    fn verified(self) -> Result<Self, String> {
+    /// The same module, if it is well formed.
+    pub fn verified(self) -> Result<Self, String> {
         let mut message = ptr::null_mut();
         // SAFETY: the module is live, and the message is ours to free.
         let (failed, message) = unsafe {
@@ -204,14 +213,10 @@ impl<'c> Module<'c> {
 
     /// Reads from bitcode the definitions that this module lacks and what they use, and nothing else.
     pub fn link_needed(&self, bitcode: &[u8]) -> Result<(), String> {
-        let mut source = ptr::null_mut();
-        // SAFETY: the lazy module owns the buffer, and the linker frees both before the bytes go.
-        unsafe {
-            self.1.outcome(LLVMGetBitcodeModuleInContext2(self.1.0, lend(bitcode), &mut source) != 0)?;
-            LLVMSetTarget(source, self.triple());
-            LLVMSetDataLayout(source, self.layout_text());
-            self.1.outcome(cruller_link_needed(self.0, source))
-        }
+        let source = mem::ManuallyDrop::new(self.1.read_lazily(bitcode)?);
+        source.retarget(self.triple(), self.layout_text());
+        // SAFETY: both belong to one context, and the linker frees the source.
+        self.1.outcome(unsafe { cruller_link_needed(self.0, source.0) })
     }
 
     /// Runs a pipeline in the syntax of `opt -passes`. Handles to what the passes may delete die here.
