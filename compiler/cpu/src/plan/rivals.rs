@@ -22,6 +22,7 @@ const MEMORY_SHARE: f64 = 0.05;
 /// The same without lanes, where they are apart in memory. The model then misses the most: how many lanes idle, that
 /// caches like one stream best, and that LLVM can put a work-item's own vectors in registers whole.
 const SCALAR_DOUBT: f64 = 12.0;
+const SCATTERED_SHARE: f64 = 0.2;
 
 /// The work-items without lanes that run together, to hide latency or to fill vectors with their own elements.
 const SCALAR_PARTS: usize = 4;
@@ -37,9 +38,9 @@ pub(super) fn rivals(
     if may_wait(function) {
         return Vec::new();
     }
-    let [traffic, work] = [0, 1].map(|which| stretches.iter().map(|stretch| stretch.slots()[which]).sum::<f64>());
-    let uses_memory = traffic > MEMORY_SHARE * work;
-    let doubt = if uses_memory { MEMORY_DOUBT } else { COMPUTE_DOUBT };
+    let [scattered, traffic, work] =
+        [0, 1, 2].map(|which| stretches.iter().map(|stretch| stretch.slots()[which]).sum::<f64>());
+    let doubt = if traffic > MEMORY_SHARE * work { MEMORY_DOUBT } else { COMPUTE_DOUBT };
     let kind = |is_of_kind: &dyn Fn(TileShape) -> bool| {
         let plausible = estimates.iter().filter(|it| is_of_kind(it.shape) && it.cycles <= doubt * best.cycles);
         plausible.min_by(|a, b| a.cycles.total_cmp(&b.cycles)).map(|estimate| estimate.shape)
@@ -47,7 +48,7 @@ pub(super) fn rivals(
     let (lanes, size) = (plan.lanes, |shape: TileShape| shape.parts * shape.rows);
     let with_lanes = |is_of_kind: &dyn Fn(TileShape) -> bool| kind(&|shape| shape.lanes == lanes && is_of_kind(shape));
 
-    let doubt = if uses_memory && stretches.iter().any(|stretch| stretch.is_scattered) { SCALAR_DOUBT } else { doubt };
+    let doubt = if scattered > SCATTERED_SHARE * work { SCALAR_DOUBT } else { doubt };
     let scalar = estimates.iter().find(|it| it.shape.lanes == 1 && it.cycles <= doubt * best.cycles).map(|it| it.shape);
     let is_in_step = !stretches.iter().any(|stretch| stretch.is_divergent);
     let has_room = plan.extent().is_some_and(|[x, ..]| x >= SCALAR_PARTS as u64);

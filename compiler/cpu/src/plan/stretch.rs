@@ -1,5 +1,6 @@
 //! Estimates the cycles that a stretch of code takes on a recent x86 core.
 
+use cruller_ir::passes::trip_count;
 use cruller_ir::shapes::{Dims, Shapes};
 use cruller_ir::{Block, Function, InstData, Loop, Node, Op, SecondaryMap, Space, Type, Value};
 use cruller_program::Simd;
@@ -7,7 +8,7 @@ use cruller_program::Simd;
 use super::spills::{ByLayout, Reuses};
 use super::{Plan, Tiling, bundle_length, follows_ids};
 
-/// How often a loop is taken to repeat.
+/// How often a loop is taken to repeat, if that is not known.
 pub const TRIPS: f64 = 16.0;
 
 /// The vector instructions that a core starts in a cycle.
@@ -63,6 +64,8 @@ pub struct Stretch {
     work: ByLayout,
     /// Those of them that access memory.
     traffic: ByLayout,
+    /// Those of these in which lanes gather, or each moves several elements.
+    scattered: ByLayout,
     /// The issue slots for each vector that barriers cost in regions, beyond what they cost in lockstep.
     cooperation: f64,
     barriers: f64,
@@ -74,8 +77,6 @@ pub struct Stretch {
     recurrence: u32,
     /// Lanes leave the loop at different times.
     pub is_divergent: bool,
-    /// Lanes gather, or each moves several elements.
-    pub is_scattered: bool,
 }
 
 impl Stretch {
@@ -107,7 +108,8 @@ impl Stretch {
         all.push(stretch);
         for node in nodes {
             if let Node::Loop(node) = node {
-                Self::collect(function, shapes, plan, (&node.body, Some(node)), weight * TRIPS, all);
+                let trips = trip_count(function, node).map_or(TRIPS, |count| count as f64);
+                Self::collect(function, shapes, plan, (&node.body, Some(node)), weight * trips, all);
             }
         }
     }
@@ -155,14 +157,14 @@ impl Stretch {
                 let data = &function[*inst];
                 let (layout, slots) = (layout(shapes, data), slots(function, shapes, data, self.lane_bits));
                 self.work.add(layout, slots);
-                self.is_scattered |= data.op.is_access()
-                    && layout.contains(Dims::X)
-                    && (data.elements().len() >= 4 || is_gather(function, shapes, data));
                 for &result in data.results.iter().filter(|_| layout.contains(Dims::X)) {
                     self.wide_surplus += if function.bits(result) == 64 { 1 } else { -1 };
                 }
                 if data.op.is_access() {
                     self.traffic.add(layout, slots);
+                    if layout.contains(Dims::X) && (data.elements().len() >= 4 || is_gather(function, shapes, data)) {
+                        self.scattered.add(layout, slots);
+                    }
                 }
                 // An instruction of many slots, such as a gather, also takes long to start and to drain.
                 cycles = latency(data.op) + (3.0 * slots / ISSUE_WIDTH) as u32;
@@ -181,9 +183,9 @@ impl Stretch {
         self.weight * self.cooperation * tiling.vectors() as f64 / ISSUE_WIDTH
     }
 
-    /// The issue slots of all runs for one vector: those that access memory, and all.
-    pub fn slots(&self) -> [f64; 2] {
-        [self.traffic, self.work].map(|slots| self.weight * slots.total(Tiling::ONE))
+    /// The issue slots of all runs for one vector: the scattered accesses, all accesses, and all.
+    pub fn slots(&self) -> [f64; 3] {
+        [self.scattered, self.traffic, self.work].map(|slots| self.weight * slots.total(Tiling::ONE))
     }
 
     pub fn is_mostly_wide(&self) -> bool {
