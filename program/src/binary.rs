@@ -31,12 +31,14 @@ pub const MAGIC: [u8; 8] = *b"\x7fCRULLER";
 pub const VERSION: u32 = 1;
 
 /// What machine code depends on: the release, and between releases the files that lay down its layout and its calls.
-const INTERFACE: [&str; 7] = [
+const INTERFACE: &[&str] = &[
     env!("CARGO_PKG_VERSION"),
     include_str!("cpu.rs"),
+    include_str!("enqueue.rs"),
     include_str!("facts.rs"),
     include_str!("intel.rs"),
     include_str!("module.rs"),
+    include_str!("pipe.rs"),
     include_str!("printf.rs"),
     include_str!("target.rs"),
 ];
@@ -165,7 +167,8 @@ mod tests {
 
     fn sample() -> Binary {
         let portable = Portable::from(b"bitcode".to_vec());
-        let module = Module { portable: portable.clone(), kernels: Vec::new(), data: Default::default() };
+        let module =
+            Module { portable: portable.clone(), kernels: Vec::new(), blocks: Vec::new(), data: Default::default() };
         let compiled = Compiled { target: Target::Cpu(Simd::Avx2), module, kernels: Vec::new() };
         Binary { kind: Kind::Executable, pointer_bits: 64, portable, compiled: Some(compiled) }
     }

@@ -18,6 +18,8 @@ enum Needs {
     LongAtomics,
     /// Block reads and writes address an image by bytes, which only the software sampler can.
     ImageBytes,
+    /// A child takes the addresses that its parent saw, so memory must not move between launches.
+    FixedAddresses,
 }
 
 /// `cl_khr_subgroups` is missing on purpose: it promises that sub-groups make progress independently of one another.
@@ -62,6 +64,8 @@ const FEATURES: &[(&str, Needs)] = &[
     ("__opencl_c_atomic_scope_all_devices", Needs::Nothing),
     ("__opencl_c_generic_address_space", Needs::Nothing),
     ("__opencl_c_program_scope_global_variables", Needs::Nothing),
+    ("__opencl_c_pipes", Needs::Nothing),
+    ("__opencl_c_device_enqueue", Needs::FixedAddresses),
     ("__opencl_c_subgroups", Needs::Nothing),
     ("__opencl_c_work_group_collective_functions", Needs::Nothing),
     ("__opencl_c_integer_dot_product_input_4x8bit", Needs::Nothing),
@@ -83,6 +87,15 @@ impl Target {
             Self::Cpu(_) => cpu::MAX_GROUP_SIZE,
             Self::Gen(_) => intel::MAX_GROUP_SIZE,
             Self::Nvidia(_) => nvidia::MAX_GROUP_SIZE,
+        }
+    }
+
+    /// The work-items in a sub-group, unless a kernel requires another number.
+    pub fn sub_group_size(&self) -> u32 {
+        match self {
+            Self::Cpu(simd) => simd.lanes(),
+            Self::Gen(_) => intel::SUB_GROUP_SIZE,
+            Self::Nvidia(_) => nvidia::WARP_SIZE,
         }
     }
 
@@ -115,7 +128,7 @@ impl Target {
         match needs {
             Needs::Nothing => true,
             Needs::ImageBytes => matches!(self, Self::Cpu(_)),
-            Needs::Half | Needs::LongAtomics => {
+            Needs::Half | Needs::LongAtomics | Needs::FixedAddresses => {
                 !matches!(self, Self::Gen(chip) if chip.generation() < crate::Generation::Gen8)
             }
         }

@@ -14,6 +14,9 @@ const REGISTER_BYTES: usize = 32;
 /// The most work-items in a group. At the narrowest width they fit the smallest subslice of any chip.
 pub const MAX_GROUP_SIZE: u32 = 256;
 
+/// The size of a sub-group, unless the kernel requires another.
+pub const SUB_GROUP_SIZE: u32 = 16;
+
 /// A kernel compiled for Gen.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {

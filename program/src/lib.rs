@@ -8,11 +8,13 @@
 
 pub mod binary;
 pub mod cpu;
+pub mod enqueue;
 mod facts;
 pub mod features;
 pub mod intel;
 mod module;
 pub mod nvidia;
+pub mod pipe;
 pub mod printf;
 mod request;
 pub mod spirv;

@@ -21,6 +21,8 @@ pub struct Module {
     pub portable: Portable,
     /// The kernels, in source order.
     pub kernels: Vec<Signature>,
+    /// The kernels that stand for enqueued blocks. Applications do not see them.
+    pub blocks: Vec<Signature>,
     /// The program-scope variables, which all kernels and variants share.
     pub data: ProgramData,
 }
@@ -50,6 +52,8 @@ pub struct Signature {
     pub required_sub_group_size: Option<u32>,
     /// The local size must divide the global size.
     pub uniform_groups: bool,
+    /// It uses device queues or their events, as [`crate::enqueue`] describes.
+    pub enqueues: bool,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
 }
@@ -93,6 +97,10 @@ pub enum ParameterKind {
     Image(ImageKind, Access),
     /// A sampler: its 32 `CLK_` bits.
     Sampler,
+    /// A [`crate::pipe`]: its address on the device.
+    Pipe(Access),
+    /// A device queue: a pointer-sized number other than zero.
+    Queue,
 }
 
 /// The geometry of an image.
@@ -115,7 +123,7 @@ pub enum ImageKind {
     Volume,
 }
 
-/// What a kernel may do to an image.
+/// What a kernel may do to an image or a pipe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Access {
     /// `read_only`.

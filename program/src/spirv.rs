@@ -36,6 +36,8 @@ const CAPABILITIES: &[(&str, &[Capability])] = {
         ("__opencl_c_images", &[ImageBasic, LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer]),
         ("__opencl_c_read_write_images", &[ImageReadWrite]),
         ("__opencl_c_generic_address_space", &[GenericPointer]),
+        ("__opencl_c_pipes", &[Pipes]),
+        ("__opencl_c_device_enqueue", &[DeviceEnqueue]),
         ("__opencl_c_subgroups", &[Groups, SubgroupDispatch]),
         ("__opencl_c_ext_fp32_global_atomic_add", &[AtomicFloat32AddEXT, AtomicFloat32MinMaxEXT]),
         ("__opencl_c_ext_fp64_global_atomic_add", &[AtomicFloat64AddEXT, AtomicFloat64MinMaxEXT]),

@@ -81,7 +81,7 @@ impl Program {
         module: &Module,
         work: impl Fn(Variant) -> cruller_pipeline::Result<T>,
     ) -> Result<Vec<T>> {
-        let mut kernels: Vec<_> = module.kernels.iter().collect();
+        let mut kernels: Vec<_> = module.kernels.iter().chain(&module.blocks).collect();
         if let Some(name) = &self.kernel {
             kernels.retain(|kernel| kernel.name == *name);
             kernels.first().with_context(|| format!("the program has no kernel '{name}'"))?;

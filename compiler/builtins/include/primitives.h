@@ -21,6 +21,11 @@ PURE bool __cruller_has_scale(void);     // scale, exponent and mantissa below e
 PURE bool __cruller_has_sampler(void);   // the image instructions below exist
 PURE int __cruller_estimate_bits(void);  // the correct bits of the recip and rsqrt estimates
 PURE bool __cruller_relaxed_math(void);  // the program was built with -cl-fast-relaxed-math
+PURE uint __cruller_max_group_size(void);
+PURE uint __cruller_usual_sub_group_size(void); // of a kernel that requires none
+
+// The memory in which a launch leaves messages for the driver.
+PURE global void *__cruller_print_buffer(void);
 
 // The work-item's place. `local_size` is that of its own group, which is smaller at the edge of a non-uniform range.
 #define PER_DIMENSION(name) \

@@ -9,6 +9,9 @@ use std::process::Command;
 use cruller_builtins::{DECLARATIONS, MODULES, find};
 use cruller_program::{Simd, Target};
 
+const NEED_GENERIC_SPACE: [&str; 3] =
+    ["__opencl_c_generic_address_space", "__opencl_c_pipes", "__opencl_c_device_enqueue"];
+
 fn output_of(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -33,7 +36,7 @@ impl Dialect {
     fn clang(&self) -> Command {
         let cpu = Target::Cpu(Simd::Avx512);
         let offered = cpu.language_extensions().chain(cpu.language_features());
-        let wanted = offered.filter(|name| self.generic_space || *name != "__opencl_c_generic_address_space");
+        let wanted = offered.filter(|name| self.generic_space || !NEED_GENERIC_SPACE.contains(name));
         let mut clang = Command::new("clang-22");
         clang.args(["-xcl", "-w", if self.pointer_bits == 32 { "--target=spir" } else { "--target=spir64" }]);
         clang.arg(format!("-cl-std={}", self.version));

@@ -76,6 +76,7 @@ impl Walk<'_> {
             self.inlined_size(callee)
         } else if name.starts_with("llvm.")
             || LOWERED.contains(&name)
+            || matches!(spir::primitive(name), Some("parameter_index" | "sampler_bits"))
             || cruller_builtins::find(name, self.target.pointer_bits()).is_some()
         {
             Ok(1)

@@ -14,7 +14,7 @@ use cruller_program::{Failure, Source, Target};
 use crate::files::{BUILT_IN_DIRECTORY, Files, MORE_BUILTINS};
 use crate::limits::{MAX_NESTING, MAX_SOURCE_SIZE};
 use crate::llvm::{Context, Module};
-use crate::{Error, Options, Report, Result, spir};
+use crate::{Error, Options, Report, Result, handles, spir};
 
 /// The arguments of every compilation.
 ///
@@ -207,6 +207,9 @@ fn run<'c>(
     state.report.files.extend(state.files.states());
     match oversized {
         Some(path) => Err(too_large(&path)),
-        None => module.ok_or(Error { failure: Failure::Program, message: String::new() }),
+        None => match module.ok_or(Error { failure: Failure::Program, message: String::new() })? {
+            module if options.version >= Some((2, 0)) => handles::make_plain(context, module),
+            module => Ok(module),
+        },
     }
 }

@@ -29,7 +29,10 @@ pub const MORE_BUILTINS: &[(&str, &[&str])] = &[
 ];
 
 const BUILT_IN_HEADERS: &[(&str, &[u8])] = &[
-    ("opencl-c-base.h", include_bytes!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"))),
+    (
+        "opencl-c-base.h",
+        concat!(include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h")), include_str!("handles.h")).as_bytes(),
+    ),
     ("cruller.h", cruller_builtins::DECLARATIONS.as_bytes()),
     ("later.h", cruller_builtins::LATER_DECLARATIONS.as_bytes()),
 ];

@@ -1,17 +1,20 @@
 //! The front end: from OpenCL C or SPIR-V, through LLVM, to Cruller's IR.
 //!
 //! [`build`], or [`compile`] and then [`link`], make a program's portable form: `clang` or `spirv` reads the source,
+//! `blocks` makes kernels of what it enqueues,
 //! `calls` checks that it can be inlined, and `signature` and `data` describe it to the driver. [`lower`] then makes
 //! one variant of one kernel: `prepare` does what needs LLVM, and `import` writes the IR.
 
 #![deny(unsafe_code)]
 
+mod blocks;
 mod calls;
 mod clang;
 mod data;
 mod doubts;
 mod error;
 mod files;
+mod handles;
 mod import;
 mod kernel;
 pub mod limits;

@@ -5,7 +5,7 @@ use cruller_program::{Language, Portable, Source, Target};
 use crate::llvm::{Context, Linkage, Module, Site};
 use crate::prepare::float;
 use crate::signature::signature;
-use crate::{Error, Options, Report, Result, calls, clang, data, doubts, spir, spirv};
+use crate::{Error, Options, Report, Result, blocks, calls, clang, data, doubts, spir, spirv};
 
 /// Compiles source to an object.
 pub fn compile(source: &Source, options: &Options, target: &Target, report: &mut Report) -> Result<Portable> {
@@ -69,6 +69,7 @@ fn translate<'c>(
         Language::C => clang::compile(context, source, options, target, report)?,
         Language::SpirV(constants) => spirv::compile(context, source, constants, options, target)?,
     };
+    blocks::lower(&module, options)?;
     let marks = [(options.relaxed_math, spir::RELAXED_MATH), (options.unoptimised, spir::UNOPTIMISED)];
     for function in module.functions().filter(|function| !function.is_declaration()) {
         for (_, mark) in marks.iter().filter(|(wanted, _)| *wanted) {
@@ -106,9 +107,14 @@ fn nothing_to_link() -> Error {
 
 fn finish(module: &Module, target: &Target, report: &mut Report) -> Result<cruller_program::Module> {
     calls::check(module, target)?;
-    let kernels = module.functions().filter(|function| function.is_kernel());
-    let kernels = kernels.map(|kernel| signature(kernel, module.layout())).collect::<Result<Vec<_>>>()?;
-    report.doubtful_kernels = doubts::doubtful_kernels(module, &kernels);
+    blocks::number(module, target)?;
+    let signatures = |of_blocks: bool| {
+        let kernels =
+            module.functions().filter(|&function| function.is_kernel() && blocks::is_block(function) == of_blocks);
+        kernels.map(|kernel| signature(kernel, module.layout())).collect::<Result<Vec<_>>>()
+    };
+    let (kernels, blocks) = (signatures(false)?, signatures(true)?);
+    report.doubtful_kernels = doubts::doubtful_kernels(module, &[&kernels[..], &blocks].concat());
     let data = data::place(module)?;
-    Ok(cruller_program::Module { portable: module.bitcode().into(), kernels, data })
+    Ok(cruller_program::Module { portable: module.bitcode().into(), kernels, blocks, data })
 }

@@ -3,13 +3,16 @@
 use cruller_program::{Access, ImageKind, Parameter, ParameterKind, Signature};
 
 use crate::llvm::{AddressSpace, Layout, Site, Type, TypeKind, Value};
-use crate::{Error, Result};
+use crate::{Error, Result, spir};
 
 /// The signature of a kernel. Each argument is naturally aligned in the argument block.
 pub fn signature(kernel: Value, layout: Layout) -> Result<Signature> {
-    let texts = |name| kernel.metadata(name).unwrap_or_default().into_iter().map(Value::metadata_text).collect();
-    let [names, types, qualifiers]: [Vec<String>; 3] =
-        ["kernel_arg_name", "kernel_arg_type", "kernel_arg_type_qual"].map(texts);
+    let texts = |name| {
+        let nodes = kernel.metadata(&format!("kernel_arg_{name}")).unwrap_or_default();
+        nodes.into_iter().map(Value::metadata_text).collect()
+    };
+    let [names, types, base_types, qualifiers, accesses]: [Vec<String>; 5] =
+        ["name", "type", "base_type", "type_qual", "access_qual"].map(texts);
     let mut end = 0_u64;
     let mut parameters = Vec::new();
     for index in 0..kernel.parameter_count() {
@@ -21,6 +24,14 @@ pub fn signature(kernel: Value, layout: Layout) -> Result<Signature> {
         let offset = end.next_multiple_of(align.into());
         end = offset + size;
         let qualifiers = text(&qualifiers);
+        // These have plain types in LLVM.
+        let kind = match kind {
+            ParameterKind::Global if qualifiers.contains("pipe") => {
+                ParameterKind::Pipe(if text(&accesses) == "write_only" { Access::Write } else { Access::Read })
+            }
+            ParameterKind::Value if text(&base_types) == "queue_t" => ParameterKind::Queue,
+            kind => kind,
+        };
         parameters.push(Parameter {
             name: text(&names),
             type_name: text(&types),
@@ -40,6 +51,7 @@ pub fn signature(kernel: Value, layout: Layout) -> Result<Signature> {
         required_local_size: numbers(kernel, "reqd_work_group_size").try_into().ok(),
         required_sub_group_size: numbers(kernel, "intel_reqd_sub_group_size").first().copied(),
         uniform_groups: kernel.text_attribute(Site::Function, c"uniform-work-group-size") == Some(b"true"),
+        enqueues: kernel.text_attribute(Site::Function, spir::ENQUEUES).is_some(),
         attributes: attributes(kernel),
     })
 }
@@ -56,7 +68,9 @@ fn classify(kernel: Value, index: u32, layout: Layout) -> Option<(ParameterKind,
         (Some(AddressSpace::Global), _) => pointer(ParameterKind::Global),
         (Some(AddressSpace::Constant), _) => pointer(ParameterKind::Constant),
         // A `local void *` may be cast to anything.
-        (Some(AddressSpace::Local), _) => pointer(ParameterKind::Local { align: stated_align.unwrap_or(1).max(128) }),
+        (Some(AddressSpace::Local), _) => {
+            pointer(ParameterKind::Local { align: stated_align.unwrap_or(1).max(spir::MAX_ALIGNMENT) })
+        }
         (_, Some("spirv.Image")) => pointer(image(ty)?),
         (_, Some("spirv.Sampler")) => Some((ParameterKind::Sampler, 4, 4)),
         (None, None) if ty.kind() != TypeKind::LLVMPointerTypeKind => {

@@ -8,6 +8,8 @@ use cruller_program::Target;
 pub const RELAXED_MATH: &CStr = c"cruller-relaxed-math";
 /// On a kernel: only what the back ends need is done to it.
 pub const UNOPTIMISED: &CStr = c"cruller-unoptimised";
+/// On a function: it uses device queues or their events.
+pub const ENQUEUES: &CStr = c"cruller-enqueues";
 /// On a kernel's parameter: no other parameter or variable reaches its memory. `shim/passes.cpp` reads it.
 pub const DISJOINT: &CStr = c"cruller-disjoint";
 /// Metadata on a global variable: its offset in the program's data.
@@ -21,6 +23,15 @@ pub const KERNEL_BODY: &str = "__clang_ocl_kern_imp_";
 
 /// What clang calls to make a sampler of its bits.
 pub const MAKE_SAMPLER: &str = "__translate_sampler_initializer";
+
+/// What the name of a block's kernel starts with. No kernel of a source can have it.
+pub const BLOCK_KERNEL: &str = "__block.";
+
+/// What the SPIR-V reader calls for `enqueue_kernel`: clang's fullest form, and then the size of the literal.
+pub const ENQUEUE_SIZED: &str = "__enqueue_kernel_sized";
+
+/// The alignment of the largest type.
+pub const MAX_ALIGNMENT: u32 = 128;
 
 /// A primitive's name without the prefix, and without what tells its overloads apart.
 pub fn primitive(symbol: &str) -> Option<&str> {

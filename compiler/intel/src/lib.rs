@@ -27,9 +27,6 @@ use cruller_program::{Chip, Effort, Facts, intel};
 pub use listing::Sources;
 pub use overrides::Overrides;
 
-/// The size of a sub-group, unless the kernel requires another.
-pub const SUB_GROUP_SIZE: u32 = 16;
-
 /// The most private memory that a work-item may have, in bytes. All threads' memory must fit one surface.
 pub const MAX_PRIVATE_SIZE: u64 = 32 << 10;
 
@@ -101,7 +98,7 @@ pub fn compile(mut function: Function, settings: Settings, show: &mut dyn FnMut(
     if function.body.any_inst(&function, &|data| data.op == Op::Assembly) {
         return Err(Error::Unsupported("inline assembly"));
     }
-    let visible = width::sees_sub_groups(&function).then_some(SUB_GROUP_SIZE);
+    let visible = width::sees_sub_groups(&function).then_some(intel::SUB_GROUP_SIZE);
     let fixed = settings.sub_group_size.or(visible).or(settings.overrides.lanes);
 
     let mut attempt = |function: &mut Function, allows_arrays: bool| {

@@ -2,6 +2,7 @@
 
 use cruller_intel_isa::message::Request;
 use cruller_ir::{Effect, Function, Leaf, System};
+use cruller_program::intel::SUB_GROUP_SIZE;
 use cruller_program::{Effort, Generation};
 
 use crate::allocate::{self, Payload};
@@ -10,7 +11,7 @@ use crate::machine::{Program, ROW, ROWS};
 use crate::optimise::optimise;
 use crate::schedule::schedule;
 use crate::select::{Selected, select};
-use crate::{Error, SUB_GROUP_SIZE, Settings, cost};
+use crate::{Error, Settings, cost};
 
 /// The rows that the scheduler may fill, at each try. The rest are for the gaps that allocation leaves.
 const SCHEDULING_CAPACITIES: [u32; 2] = [108, 88];

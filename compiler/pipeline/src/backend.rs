@@ -60,7 +60,7 @@ fn for_gen(kernel: Kernel, chip: Chip, variant: Variant, dump: &mut Dump) -> Res
         local_size: output.local_size,
         private_size: output.private_size,
         max_group_size: variant.target.max_group_size(),
-        sub_group_size: settings.sub_group_size.unwrap_or(intel::SUB_GROUP_SIZE),
+        sub_group_size: settings.sub_group_size.unwrap_or(variant.target.sub_group_size()),
         shaping_arguments: kernel.shaping_arguments,
         print: kernel.print,
     })

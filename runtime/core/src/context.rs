@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::memory::SharedHeap;
-use crate::{Destructors, Header, Processor};
+use crate::{DefaultQueues, Destructors, Header, Processor};
 
 /// Receives the text of errors that no call can return.
 pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
@@ -21,6 +21,8 @@ pub struct Context {
     pub destructors: Destructors,
     /// Its shared virtual memory.
     pub heap: SharedHeap,
+    /// Its devices' default queues.
+    pub default_queues: DefaultQueues,
     /// The whole devices behind `processors`, each of which has memory of its own.
     pub(crate) domains: Vec<Arc<Processor>>,
     listener: Option<Listener>,
@@ -35,6 +37,7 @@ impl Context {
             properties,
             destructors: Destructors::default(),
             heap: SharedHeap::default(),
+            default_queues: DefaultQueues::default(),
             domains: distinct(processors.iter().map(Processor::root)),
             listener,
         })

@@ -70,6 +70,8 @@ errors! {
     InvalidLinkerOptions = CL_INVALID_LINKER_OPTIONS, "the link options are wrong";
     InvalidDevicePartitionCount = CL_INVALID_DEVICE_PARTITION_COUNT, "the device cannot be divided so";
     DevicePartitionFailed = CL_DEVICE_PARTITION_FAILED, "the device is too small to divide so";
+    InvalidPipeSize = CL_INVALID_PIPE_SIZE, "the pipe has no packets, or they are empty or too large";
+    InvalidDeviceQueue = CL_INVALID_DEVICE_QUEUE, "not a queue on a device";
     InvalidSpecId = CL_INVALID_SPEC_ID, "the program has no such specialisation constant";
 }
 

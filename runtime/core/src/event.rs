@@ -40,6 +40,8 @@ pub struct Times {
     pub started: u64,
     /// It ended.
     pub ended: u64,
+    /// All that it enqueued on the device had ended too.
+    pub completed: u64,
 }
 
 /// Called with the event and the status that was asked for, or the error that came in its place.

@@ -1,9 +1,10 @@
 //! A device as applications know it: a `cl_device_id`.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::device::{
-    Device, DeviceInfo, HostPointer, Memory, Operation, Pitches, Place, Progress, Source, Start, Stream, Transfer,
+    Device, DeviceInfo, HostPointer, Memory, Operation, Place, Progress, Source, Start, Stream, Transfer,
 };
 use crate::sync::Lock;
 use crate::{Header, Result};
@@ -63,12 +64,27 @@ impl Processor {
         Ok(())
     }
 
-    /// Writes bytes to the start of memory.
-    pub(crate) fn write_now(&self, memory: &dyn Memory, bytes: &[u8]) -> Result {
+    /// Writes bytes at an offset in memory.
+    pub(crate) fn write_now(&self, memory: &dyn Memory, offset: usize, bytes: &[u8]) -> Result {
         // SAFETY: the transfer only reads, and ends before the borrow does.
-        let start = Start::Host(unsafe { HostPointer::new(bytes.as_ptr()) });
-        let from = Source::Place(Place { start, pitches: Pitches::default() });
-        let transfer = Transfer { from, to: Place::first_byte(memory), extent: [bytes.len(), 1, 1] };
-        self.run_now(&Operation::Transfer(&transfer))
+        let from = Place::row(Start::Host(unsafe { HostPointer::new(bytes.as_ptr()) }));
+        self.transfer_now(Source::Place(from), Start::Device(memory, offset), bytes.len())
+    }
+
+    /// Reads bytes from an offset in memory.
+    pub(crate) fn read_now(&self, memory: &dyn Memory, offset: usize, bytes: &mut [u8]) -> Result {
+        // SAFETY: the transfer ends before the borrow does.
+        let to = Start::Host(unsafe { HostPointer::new(bytes.as_mut_ptr()) });
+        self.transfer_now(Source::Place(Place::row(Start::Device(memory, offset))), to, bytes.len())
+    }
+
+    /// Sets some bytes of memory to zero.
+    pub(crate) fn clear_now(&self, memory: &dyn Memory, bytes: Range<usize>) -> Result {
+        self.transfer_now(Source::Pattern(&[0]), Start::Device(memory, bytes.start), bytes.len())
+    }
+
+    fn transfer_now(&self, from: Source, to: Start, size: usize) -> Result {
+        let transfer = Transfer { from, to: Place::row(to), extent: [size, 1, 1] };
+        if size > 0 { self.run_now(&Operation::Transfer(&transfer)) } else { Ok(()) }
     }
 }

@@ -8,8 +8,8 @@ use opencl_sys::{self as cl, cl_int, cl_platform_id, cl_uint};
 
 use crate::api::memory::{READ, WRITE};
 use crate::api::{
-    absent, buffer, buffer_commands, context, device, device_info, event, external, image, image_commands, kernel,
-    kernel_info, launch, memory, platform, program, queue, sampler, svm, usm,
+    absent, buffer, buffer_commands, context, device, device_info, device_queue, event, external, image,
+    image_commands, kernel, kernel_info, launch, memory, pipe, platform, program, queue, sampler, svm, usm,
 };
 use crate::c::{Ref, entry, release, retain};
 use crate::platform::Platform;
@@ -51,6 +51,7 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     clRetainCommandQueue(queue) => retain::<Queue>;
     clReleaseCommandQueue(queue) => queue::release;
     clGetCommandQueueInfo(queue, name, size value used) => queue::info;
+    clSetDefaultDeviceCommandQueue(context, device, queue) => device_queue::set_default;
     clFlush(queue) => queue::flush;
     clFinish(queue) => queue::finish;
     clEnqueueMarker(queue, event) => queue::marker_after_all;
@@ -68,6 +69,8 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     clGetEventInfo(event, name, size value used) => event::info;
     clGetEventProfilingInfo(event, name, size value used) => event::times;
 
+    clCreatePipe(context, flags, size, count, properties; error) => pipe::create;
+    clGetPipeInfo(pipe, name, size value used) => pipe::info;
     clRetainMemObject(object) => retain::<MemoryObject>;
     clReleaseMemObject(object) => release::<MemoryObject>;
     clGetMemObjectInfo(object, name, size value used) => memory::info;
@@ -164,10 +167,7 @@ pub static DISPATCH: cl_icd_dispatch = table! {
 
     clSetProgramReleaseCallback(program, a b) => absent::operation::<Program>;
     clSetCommandQueueProperty(queue, a b c) => absent::operation::<Queue>;
-    clSetDefaultDeviceCommandQueue(context, a b) => absent::operation::<Context>;
     clCreateSubDevicesEXT(device, a b c d) => absent::operation::<Processor>;
-    clCreatePipe(context, a b c d; error) => absent::object::<Context>;
-    clGetPipeInfo(pipe, a b c d) => absent::pipe_info;
     clGetGLContextInfoKHR(a b c d e) => absent::sharing;
     clCreateFromGLBuffer(context, a b; error) => absent::object::<Context>;
     clCreateFromGLTexture(context, a b c d; error) => absent::object::<Context>;

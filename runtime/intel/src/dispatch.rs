@@ -190,6 +190,10 @@ impl<'a> Dispatch<'a> {
             .fold(0, |number, index| number << 8 | u64::from(self.launch.arguments.get(index).copied().unwrap_or(0)))
     }
 
+    fn pointer(&self, parameter: u32) -> u64 {
+        self.argument(self.kernel.arguments[parameter as usize].clone())
+    }
+
     /// The bytes that a kernel means, unless the pointer to them is null.
     fn buffer(&self, memory: intel::Memory) -> Option<Buffer> {
         let whole = |start: Pointer| Buffer { size: start.object.size - start.offset, start };
@@ -200,8 +204,7 @@ impl<'a> Dispatch<'a> {
         match memory {
             intel::Memory::Argument(parameter) => {
                 let binding = self.binding(parameter)?;
-                let pointer = self.argument(self.kernel.arguments[parameter as usize].clone());
-                let offset = (pointer - binding.memory.address()) as usize;
+                let offset = (self.pointer(parameter) - binding.memory.address()) as usize;
                 let start = start_of(binding.memory, binding.writable);
                 Some(Buffer {
                     start: Pointer { offset: start.offset + offset, ..start },
@@ -300,7 +303,11 @@ impl<'a> Dispatch<'a> {
             Word::Address(memory, half) => match (self.buffer(memory), half) {
                 (Some(buffer), Half::Low) => return batch.push_address(Section::Dynamic, &buffer.start),
                 (Some(buffer), Half::High) => half.of(buffer.start.address()),
-                (None, _) => 0,
+                // A block may capture a pointer into no buffer of its own. Its code takes that for a plain address.
+                (None, _) => match memory {
+                    intel::Memory::Argument(parameter) => half.of(self.pointer(parameter)),
+                    _ => 0,
+                },
             },
             Word::Range(figure, dimension, half) => half.of(range.figure(figure, dimension)),
             Word::Dimensions => self.launch.range.dimensions,

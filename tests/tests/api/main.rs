@@ -3,15 +3,21 @@
 mod cache;
 mod clients;
 mod compiler_process;
+mod device_enqueue;
 mod host_process;
 mod launches;
 mod memory;
+mod pipes;
 mod programs;
 mod queues;
 mod specialisation;
 mod stress;
 mod unified_memory;
 
+use std::path::Path;
+use std::process::Command;
+
+use cruller_tests::opencl3::program::Program;
 use cruller_tests::{Session, Setup, Value};
 
 /// Adds its second argument to each element.
@@ -20,6 +26,21 @@ const ADD: &str = "kernel void add(global int *p, int n) { p[get_global_id(0)] +
 /// A setup in which nothing is compiled behind a test's back. On a busy machine any kernel can pass for hot.
 fn unspecialised() -> Setup {
     Setup::cpu().with("CRULLER_SPECIALISE", "off")
+}
+
+/// Runs a body on the CPU, and on simulated GPUs of each pointer width.
+fn on_each_kind(body: impl Fn(&Session)) {
+    for setup in [Setup::cpu(), Setup::simulated("hsw"), Setup::simulated("skl")] {
+        setup.run(&body);
+    }
+}
+
+/// Builds a file of SPIR-V's assembly language from this folder.
+fn assemble(cl: &Session, name: &str) -> Program {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/api").join(name);
+    let output = Command::new("spirv-as").args(["--target-env", "spv1.2", "-o", "-"]).arg(path).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Program::create_and_build_from_il(&cl.context, &output.stdout, "").unwrap()
 }
 
 /// Builds a program whose kernel gives `expression`, after the lines in `prelude`, and runs it.

@@ -46,6 +46,12 @@ impl Importer<'_> {
         if let Some(system) = system(name) {
             return Ok(smallvec![self.builder.leaf(results[0], Leaf::System(system))]);
         }
+        if name == "parameter_index" {
+            let Some(Leaf::Argument { index, .. }) = self.builder.as_leaf(operands[0]) else {
+                return Err(Refusal::Because("an enqueued block cannot capture a choice among images".into()));
+            };
+            return Ok(smallvec![self.builder.constant(results[0], index.into())]);
+        }
         // The others have the names of the IR's operations.
         let (name, flags) = match name.strip_prefix("approximate_") {
             Some(name) => (name, Flags::APPROXIMATE),
@@ -127,6 +133,7 @@ fn system(name: &str) -> Option<System> {
         ("dimensions", _) => Some(System::Dimensions),
         ("sub_group_size", _) => Some(System::SubGroupSize),
         ("sub_group_id", _) => Some(System::SubGroupId),
+        ("print_buffer", _) => Some(System::PrintBuffer),
         ("lane", _) => Some(System::Lane),
         (_, ("global_id", digit)) => along(System::GlobalId, digit),
         (_, ("local_id", digit)) => along(System::LocalId, digit),

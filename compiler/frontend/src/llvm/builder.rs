@@ -36,9 +36,34 @@ impl<'c> Builder<'c> {
         fn cast(opcode: Opcode, value: Value, to: Type) = LLVMBuildCast;
         fn compare(predicate: IntPredicate, left: Value, right: Value) = LLVMBuildICmp;
         fn select(condition: Value, then: Value, otherwise: Value) = LLVMBuildSelect;
+        fn variable(ty: Type) = LLVMBuildAlloca;
+        fn aligned_load(ty: Type, pointer: Value) = LLVMBuildLoad2;
         fn negate(value: Value) = LLVMBuildFNeg;
         fn extract(vector: Value, index: Value) = LLVMBuildExtractElement;
         fn insert(vector: Value, element: Value, index: Value) = LLVMBuildInsertElement;
+    }
+
+    /// A load that promises no alignment.
+    pub fn load(&self, ty: Type, pointer: Value) -> Value {
+        let load = self.aligned_load(ty, pointer);
+        load.set_alignment(1);
+        load
+    }
+
+    /// A store that promises no alignment.
+    pub fn store(&self, value: Value, pointer: Value) {
+        // SAFETY: see the contract of the `llvm` module.
+        Value(unsafe { LLVMBuildStore(self.0, value.0, pointer.0) }).set_alignment(1);
+    }
+
+    /// A pointer to so many bytes further on.
+    pub fn displace(&self, pointer: Value, bytes: u64) -> Value {
+        // SAFETY: the one index is passed with its count.
+        unsafe {
+            let context = LLVMGetTypeContext(pointer.ty().0);
+            let mut offset = LLVMConstInt(LLVMInt32TypeInContext(context), bytes, 0);
+            LLVMBuildGEP2(self.0, LLVMInt8TypeInContext(context), pointer.0, &mut offset, 1, c"".as_ptr()).convert()
+        }
     }
 
     pub fn call(&self, function: Value, arguments: &[Value]) -> Value {

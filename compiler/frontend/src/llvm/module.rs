@@ -67,6 +67,11 @@ impl Context {
         pub fn void() -> Type = LLVMVoidTypeInContext;
     }
 
+    pub fn pointer(&self, space: AddressSpace) -> Type {
+        // SAFETY: the context is live.
+        unsafe { LLVMPointerTypeInContext(self.0, space as u32) }.convert()
+    }
+
     pub fn raw(&self) -> LLVMContextRef {
         self.0
     }
@@ -100,6 +105,8 @@ impl Context {
         let (mut module, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the copy has the terminator that the parser needs. The parser does not free it.
         unsafe {
+            // Clang may have turned names off, and the parser needs them.
+            LLVMContextSetDiscardValueNames(self.0, 0);
             let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(text.as_ptr().cast(), text.len(), c"".as_ptr());
             let failed = LLVMParseIRInContext2(self.0, buffer, &mut module, &mut message);
             LLVMDisposeMemoryBuffer(buffer);
@@ -175,6 +182,19 @@ impl<'c> Module<'c> {
             let name = CString::new(name).unwrap_or_default();
             self.add_function(name.as_ptr(), ty)
         })
+    }
+
+    /// A new function that only returns. If the name is taken, it gets a number at its end.
+    pub fn define(&self, name: &str, ty: Type) -> Value {
+        let function = self.add_function(CString::new(name).unwrap_or_default().as_ptr(), ty);
+        // SAFETY: the builder lives only here.
+        unsafe {
+            let builder = LLVMCreateBuilderInContext(self.1.0);
+            LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(self.1.0, function.0, c"".as_ptr()));
+            LLVMBuildRetVoid(builder);
+            LLVMDisposeBuilder(builder);
+        }
+        function
     }
 
     /// The declaration of an intrinsic for one overloaded type.

@@ -21,6 +21,9 @@ impl Type {
         /// What a vector or array holds.
         pub fn element() -> Type = LLVMGetElementType;
         pub fn field(index: u32) -> Type = LLVMStructGetTypeAtIndex;
+        /// What a function type gives.
+        pub fn result() -> Type = LLVMGetReturnType;
+        pub fn array(count: u64) -> Type = LLVMArrayType2;
         pub fn pointer_space() -> u32 = LLVMGetPointerAddressSpace;
         pub fn zero() -> Value = LLVMConstNull;
         pub fn poison() -> Value = LLVMGetPoison;
@@ -52,6 +55,10 @@ impl Type {
     /// Whether this is a vector, an array or a structure.
     pub fn has_members(self) -> bool {
         matches!(self.kind(), TypeKind::LLVMVectorTypeKind | TypeKind::LLVMArrayTypeKind | TypeKind::LLVMStructTypeKind)
+    }
+
+    pub fn is_structure(self) -> bool {
+        self.kind() == TypeKind::LLVMStructTypeKind
     }
 
     /// The number of elements or fields; 1 for a scalar.

@@ -36,6 +36,7 @@ impl Block {
     methods! {
         pub fn first() -> Value = LLVMGetFirstInstruction;
         pub fn terminator() -> Value = LLVMGetBasicBlockTerminator;
+        pub fn function() -> Value = LLVMGetBasicBlockParent;
         fn next() -> Option<Block> = LLVMGetNextBasicBlock;
     }
 
@@ -119,6 +120,7 @@ impl Value {
         /// Whether it is undefined or poison.
         pub fn is_undefined() -> bool = LLVMIsUndef;
         pub fn constant_bitcast(to: Type) -> Value = LLVMConstBitCast;
+        pub fn constant_pointer(to: Type) -> Value = LLVMConstIntToPtr;
         pub fn initializer() -> Option<Value> = LLVMGetInitializer;
         /// What a global variable holds, or the type of a function.
         pub fn value_type() -> Type = LLVMGlobalGetValueType;
@@ -127,6 +129,7 @@ impl Value {
         pub fn set_linkage(linkage: Linkage) = LLVMSetLinkage;
         /// The stated alignment of a global, an `alloca` or a memory access.
         pub fn alignment() -> u32 = LLVMGetAlignment;
+        pub fn set_alignment(bytes: u32) = LLVMSetAlignment;
         pub(super) fn next_global() -> Option<Value> = LLVMGetNextGlobal;
         fn constant_opcode() -> Opcode = LLVMGetConstOpcode;
     }
@@ -234,6 +237,7 @@ fn attribute_kind(name: &str) -> u32 {
 impl Value {
     methods! {
         pub fn convention() -> u32 = LLVMGetFunctionCallConv;
+        pub fn set_convention(convention: u32) = LLVMSetFunctionCallConv;
         pub fn parameter(index: u32) -> Value = LLVMGetParam;
         pub fn parameter_count() -> u32 = LLVMCountParams;
         pub fn entry() -> Block = LLVMGetEntryBasicBlock;
@@ -243,6 +247,10 @@ impl Value {
 
     pub fn is_kernel(self) -> bool {
         self.convention() == Convention::LLVMSPIRKERNELCallConv as u32 && !self.is_declaration()
+    }
+
+    pub fn parameters(self) -> impl Iterator<Item = Value> {
+        (0..self.parameter_count()).map(move |index| self.parameter(index))
     }
 
     pub fn blocks(self) -> impl Iterator<Item = Block> {
@@ -350,6 +358,7 @@ impl Value {
         /// The type that the first index of a `getelementptr` steps over.
         pub fn indexed_type() -> Type = LLVMGetGEPSourceElementType;
         pub fn called_type() -> Type = LLVMGetCalledFunctionType;
+        pub fn set_call_convention(convention: u32) = LLVMSetInstructionCallConv;
         pub fn argument_count() -> u32 = LLVMGetNumArgOperands;
         pub fn successor_count() -> u32 = LLVMGetNumSuccessors;
         pub fn successor(index: u32) -> Block = LLVMGetSuccessor;

@@ -15,7 +15,7 @@ pub fn has_fma(target: &Target, bits: u32) -> bool {
 }
 
 /// The values of the traits in the library's `primitives.h`.
-fn traits(target: &Target, kernel: Value) -> [(&'static str, u64); 7] {
+fn traits(target: &Target, kernel: Value) -> [(&'static str, u64); 9] {
     let is_gen = matches!(target, Target::Gen(_));
     let estimate_bits = match target {
         Target::Cpu(Simd::Avx512) => 14,
@@ -29,6 +29,8 @@ fn traits(target: &Target, kernel: Value) -> [(&'static str, u64); 7] {
         ("has_scale", (*target == Target::Cpu(Simd::Avx512)).into()),
         ("has_sampler", is_gen.into()),
         ("estimate_bits", estimate_bits),
+        ("max_group_size", target.max_group_size().into()),
+        ("usual_sub_group_size", target.sub_group_size().into()),
         ("relaxed_math", kernel.text_attribute(Site::Function, spir::RELAXED_MATH).is_some().into()),
     ]
 }
@@ -60,6 +62,7 @@ fn touches(function: Value) -> Option<Touches> {
     match spir::primitive(name) {
         Some("ballot" | "shuffle" | "broadcast" | "image_store") => Some(Touches::ChangesHiddenState),
         Some("image_sample" | "image_load") => Some(Touches::ReadsHiddenState),
+        Some("sampler_bits" | "parameter_index") => Some(Touches::Nothing),
         Some(_) => (function.int_attribute(Site::Function, "memory") == Some(0)).then_some(Touches::Nothing),
         None => (name == spir::MAKE_SAMPLER).then_some(Touches::Nothing),
     }

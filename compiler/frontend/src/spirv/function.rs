@@ -123,7 +123,12 @@ impl<'a> Reader<'a> {
                 return Ok(true);
             }
             Op::ImageWrite => return self.write_image(operands).map(|()| true),
-            _ => return Ok(self.write(op, operands)? || self.synchronise(op, operands)?),
+            _ => {
+                return Ok(self.write(op, operands)?
+                    || self.synchronise(op, operands)?
+                    || self.commit(op, operands)?
+                    || self.change_event(op, operands)?);
+            }
         };
         self.line(line);
         Ok(true)
@@ -195,19 +200,24 @@ impl<'a> Reader<'a> {
             let spelling = self.spell(&value.ty, true).unwrap_or_default();
             spelling.rsplit(' ').next().unwrap_or_default().into()
         };
-        let qualifiers = |id, _: &Value| {
+        let access =
+            |_, value: &Value| if let Type::Pipe { writes: true } = *value.ty { "write_only" } else { "" }.into();
+        let qualifiers = |id, value: &Value| {
             let is_volatile = self.decoration(id, Decoration::Volatile).is_some();
             let all = [
                 ("const", self.has_attribute(id, Attribute::NoWrite)),
                 ("restrict", self.is_restrict(id)),
                 ("volatile", is_volatile),
+                ("pipe", matches!(*value.ty, Type::Pipe { .. })),
             ];
             list(all.into_iter().filter(|(_, has)| *has).map(|(name, _)| name))
         };
         let mut nodes = vec![
             ("kernel_arg_name", strings(&|id, _| self.names.get(&id).cloned().unwrap_or_default())),
             ("kernel_arg_type", strings(&type_name)),
+            ("kernel_arg_base_type", strings(&type_name)),
             ("kernel_arg_type_qual", strings(&qualifiers)),
+            ("kernel_arg_access_qual", strings(&access)),
         ];
         for mut operands in self.execution_modes.clone() {
             if operands.word()? != function {

@@ -54,7 +54,7 @@ fn collective(op: Op) -> Option<&'static str> {
 
 impl Reader<'_> {
     /// What the names of the builtins for the next operand, a scope, start with.
-    fn scope(&mut self, operands: &mut Operands) -> Outcome<&'static str> {
+    pub(super) fn scope(&mut self, operands: &mut Operands) -> Outcome<&'static str> {
         match Scope::from_u32(self.value(operands.word()?)?.number()? as u32) {
             Some(Scope::Workgroup) => Ok("work_group"),
             Some(Scope::Subgroup) => Ok("sub_group"),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use spirv::{Decoration, Dim, Op, StorageClass};
+use spirv::{AccessQualifier, Decoration, Dim, Op, StorageClass};
 
 use super::{Id, Operands, Outcome, Reader, list};
 use crate::llvm::AddressSpace;
@@ -24,6 +24,11 @@ pub enum Type {
     Sampler,
     SampledImage(Rc<Type>),
     Event,
+    Pipe {
+        writes: bool,
+    },
+    /// A reservation, a queue or a device's event: its name in OpenCL C, and its width as a number.
+    Handle(&'static str, u32),
 }
 
 #[derive(Clone, Copy)]
@@ -39,7 +44,8 @@ impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Void => write!(out, "void"),
-            Self::Int(bits) => write!(out, "i{bits}"),
+            Self::Int(bits) | Self::Handle(_, bits) => write!(out, "i{bits}"),
+            Self::Pipe { .. } => write!(out, "ptr addrspace({})", AddressSpace::Global as u32),
             Self::Float(bits) => out.write_str(float_name(*bits)),
             Self::Vector(element, count) => write!(out, "<{count} x {element}>"),
             Self::Array(id, ..) | Self::Structure(id, _) => write!(out, "%type{id}"),
@@ -162,6 +168,10 @@ impl Reader<'_> {
                 _ => return Err("expected an image".into()),
             },
             Op::TypeEvent => Type::Event,
+            Op::TypePipe => Type::Pipe { writes: operands.word()? == AccessQualifier::WriteOnly as u32 },
+            Op::TypeReserveId => Type::Handle("reserve_id_t", self.target.pointer_bits()),
+            Op::TypeQueue => Type::Handle("queue_t", self.target.pointer_bits()),
+            Op::TypeDeviceEvent => Type::Handle("clk_event_t", self.target.pointer_bits()),
             _ => return Err("it is not supported".into()),
         };
         match self.types.insert(id, ty.into()) {
@@ -223,6 +233,8 @@ impl Reader<'_> {
             }
             Type::Sampler => "sampler_t".into(),
             Type::Event => "event_t".into(),
+            Type::Handle(name, _) => (*name).into(),
+            Type::Pipe { .. } => return Err("expected no pipe".into()),
             Type::Array(..) | Type::Structure(..) | Type::SampledImage(_) => return Err("expected no aggregate".into()),
         })
     }

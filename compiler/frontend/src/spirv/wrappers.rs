@@ -15,6 +15,8 @@ pub struct Wrappers {
     /// Each one's number, by its text without the name.
     numbers: FxHashMap<String, usize>,
     source: String,
+    /// The declarations of the functions that are called without one, by name.
+    declarations: FxHashMap<String, String>,
 }
 
 impl Wrappers {
@@ -51,6 +53,18 @@ impl Reader<'_> {
             ty,
             format!("call spir_func {ty} @{PREFIX}{number}({})", list(arguments.iter().map(|(value, _)| value))),
         ))
+    }
+
+    /// Calls a function by the name that clang makes of a builtin.
+    pub(super) fn library_call(&mut self, ty: &Rc<Type>, name: &str, arguments: &[Value]) -> Outcome<Value> {
+        let declaration =
+            format!("declare spir_func {ty} @{name}({})\n", list(arguments.iter().map(|value| &value.ty)));
+        match self.wrappers.declarations.insert(name.into(), declaration.clone()) {
+            Some(earlier) if earlier != declaration => return Err("its operands have the wrong types".into()),
+            Some(_) => {}
+            None => self.text += &declaration,
+        }
+        Ok(self.emit(ty, format!("call spir_func {ty} @{name}({})", list(arguments))))
     }
 
     /// Calls a builtin with arguments that are all signed or all unsigned.

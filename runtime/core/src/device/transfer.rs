@@ -84,9 +84,9 @@ pub enum Start<'a> {
 }
 
 impl<'a> Place<'a> {
-    /// The start of memory, for a single row.
-    pub(crate) fn first_byte(memory: &'a dyn Memory) -> Self {
-        Self { start: Start::Device(memory, 0), pitches: Pitches::default() }
+    /// That of a single row.
+    pub(crate) fn row(start: Start<'a>) -> Self {
+        Self { start, pitches: Pitches::default() }
     }
 
     /// Where the host finds the first byte, if it can reach it.

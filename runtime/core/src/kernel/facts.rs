@@ -152,6 +152,6 @@ fn overlap(one: &Binding, other: &Binding) -> bool {
     first + one.bytes.start < second + other.bytes.end && second + other.bytes.start < first + one.bytes.end
 }
 
-fn little_endian(bytes: &[u8]) -> u64 {
+pub(super) fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }

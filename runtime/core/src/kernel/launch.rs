@@ -7,6 +7,7 @@ use cruller_program::{Access, Parameter, ParameterKind};
 use smallvec::SmallVec;
 
 use super::facts::Observation;
+use super::family::Family;
 use super::variants::{Variant, Variants};
 use super::{Argument, Kernel, RangeRequest, place_local};
 use crate::device::{Binding, Launch, Memory, NdRange, Operation, Progress, Stream, Svm};
@@ -14,17 +15,19 @@ use crate::{Action, Error, Processor, Resource, Result, ensure};
 
 /// One launch of a kernel.
 pub struct KernelLaunch {
-    variants: Arc<Variants>,
+    pub(super) variants: Arc<Variants>,
     /// The generic code, and from its submission on the code that it runs as.
-    variant: Arc<Variant>,
-    is_trial: bool,
-    range: NdRange,
+    pub(super) variant: Arc<Variant>,
+    pub(super) is_trial: bool,
+    pub(super) range: NdRange,
     /// The argument block. Addresses and offsets are filled in when it is submitted.
-    block: Vec<u8>,
+    pub(super) block: Vec<u8>,
     /// One for each parameter.
-    slots: Vec<Slot>,
-    /// Shared virtual memory that pointers may lead to, if the kernel follows any.
-    indirect: Option<Vec<Resource>>,
+    pub(super) slots: Vec<Slot>,
+    /// Further memory that pointers may lead to, if the kernel follows any.
+    pub(super) indirect: Option<Vec<Resource>>,
+    /// Present if the host has enqueued a kernel that enqueues.
+    pub(super) family: Option<Box<Family>>,
 }
 
 /// What an argument needs besides its bytes in the block.
@@ -33,10 +36,16 @@ pub(super) enum Slot {
     Complete,
     /// It points at this offset in a resource, or is its image.
     Memory(Resource, usize),
-    /// It points into the application's own memory.
+    /// It points into memory of unknown extent, such as the application's own.
     Unbounded,
     /// It is this many bytes of local memory.
     Local(usize),
+}
+
+impl Slot {
+    pub(super) fn resource(&self) -> Option<&Resource> {
+        if let Self::Memory(resource, _) = self { Some(resource) } else { None }
+    }
 }
 
 impl Kernel {
@@ -46,35 +55,29 @@ impl Kernel {
         let range = self.range(processor, request)?;
         let variant = variants.generated().expect("the range was checked against it").clone();
         let mut block = vec![0; variants.signature.arguments_size as usize];
-        let mut local_end = variant.code.local_size.into();
 
         let arguments = self.arguments.lock();
         let mut slots = Vec::with_capacity(arguments.values.len());
         for (parameter, value) in variants.signature.parameters.iter().zip(&arguments.values) {
             let slot =
                 self.capture(processor, value.as_ref().ok_or(Error::InvalidKernelArgs)?, field(&mut block, parameter))?;
-            if let Slot::Local(size) = slot {
-                place_local(&mut local_end, parameter.kind, size);
-            }
             slots.push(slot);
         }
-        let indirect =
-            arguments.indirect.then(|| self.program.context.heap.all().into_iter().map(Resource::Shared).collect());
+        let indirect = (arguments.indirect && processor.info().svm > Svm::None)
+            .then(|| self.program.context.heap.all().into_iter().map(Resource::Shared).collect());
+        let family = variants.signature.enqueues.then(|| self.family(processor, &arguments.values)).transpose()?;
         drop(arguments);
 
-        ensure(local_end <= processor.info().local_memory_size.into(), Error::OutOfResources)?;
-        if range.items() == 0 {
-            return Ok(Action::Nothing);
-        }
-        Ok(Action::Launch(KernelLaunch {
-            variants: variants.clone(),
-            variant,
-            is_trial: false,
-            range,
-            block,
-            slots,
-            indirect,
-        }))
+        let launch = KernelLaunch { variants: variants.clone(), variant, is_trial: false, range, block, slots, indirect, family };
+        launch.check_local_memory(processor)?;
+        Ok(if range.items() == 0 { Action::Nothing } else { Action::Launch(launch) })
+    }
+
+    fn family(&self, processor: &Processor, arguments: &[Option<Argument>]) -> Result<Box<Family>> {
+        let built = self.program.executables().swap_remove(self.program.index(processor)?);
+        let size = |argument: &Argument| if let Argument::Queue(queue) = argument { queue.size.into() } else { 0_u64 };
+        let given = arguments.iter().flatten().map(size).sum();
+        Ok(Family::new(&self.program.context, processor, built.ok_or(Error::InvalidProgramExecutable)?, given))
     }
 
     fn capture(&self, processor: &Processor, argument: &Argument, field: &mut [u8]) -> Result<Slot> {
@@ -87,6 +90,10 @@ impl Kernel {
                 Slot::Memory(Resource::Object(object.upgrade().ok_or(Error::InvalidKernelArgs)?), 0)
             }
             Argument::Local(size) => Slot::Local(size),
+            Argument::Queue(queue) => {
+                store(field, queue.handle);
+                Slot::Complete
+            }
             Argument::Pointer(0) => Slot::Complete,
             Argument::Pointer(address) => match (self.program.context.heap.find(address), processor.info().svm) {
                 (Some((memory, offset)), Svm::Coarse | Svm::System) => Slot::Memory(Resource::Shared(memory), offset),
@@ -101,11 +108,24 @@ impl Kernel {
 }
 
 impl KernelLaunch {
+    pub(super) fn check_local_memory(&self, processor: &Processor) -> Result {
+        let mut end = self.variant.code.local_size.into();
+        for (parameter, slot) in self.variants.signature.parameters.iter().zip(&self.slots) {
+            if let Slot::Local(size) = slot {
+                place_local(&mut end, parameter.kind, *size);
+            }
+        }
+        ensure(end <= processor.info().local_memory_size.into(), Error::OutOfResources)
+    }
+
     /// Whether its earlier launches say that this one is over in a moment.
     pub(crate) fn is_brief(&self) -> bool {
         // Through shared memory a kernel may wait for the very thread that enqueues it.
         let is_shared = |slot: &Slot| matches!(slot, Slot::Unbounded | Slot::Memory(Resource::Shared(_), _));
-        self.variants.is_brief(self.range.items()) && self.indirect.is_none() && !self.slots.iter().any(is_shared)
+        self.variants.is_brief(self.range.items())
+            && self.indirect.is_none()
+            && !self.enqueues()
+            && !self.slots.iter().any(is_shared)
     }
 
     pub(crate) fn prints(&self) -> bool {
@@ -129,7 +149,7 @@ impl KernelLaunch {
         print_buffer: Option<&Arc<dyn Memory>>,
         timed: bool,
     ) -> Result<Progress> {
-        let Self { variants, variant, is_trial, range, block, slots, indirect } = self;
+        let Self { variants, variant, is_trial, range, block, slots, indirect, .. } = self;
         let parameters = &variants.signature.parameters;
         let mut bindings = SmallVec::<[Binding; 8]>::new();
         for (index, (parameter, slot)) in parameters.iter().zip(&*slots).enumerate() {
@@ -141,7 +161,7 @@ impl KernelLaunch {
                 bindings.push(binding);
             }
         }
-        for resource in indirect.iter().flatten().filter(|_| processor.info().svm > Svm::None) {
+        for resource in indirect.iter().flatten() {
             bindings.push(bind(processor, resource, None)?);
         }
 
@@ -184,7 +204,7 @@ fn bind<'a>(
     Ok(Binding { parameter: parameter.map(|(index, _)| index), memory, bytes: resource.bytes(), image, writable })
 }
 
-fn field<'a>(block: &'a mut [u8], parameter: &Parameter) -> &'a mut [u8] {
+pub(super) fn field<'a>(block: &'a mut [u8], parameter: &Parameter) -> &'a mut [u8] {
     &mut block[parameter.offset as usize..][..parameter.size as usize]
 }
 

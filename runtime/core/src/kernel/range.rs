@@ -1,6 +1,8 @@
 //! Checking the range of a launch, and choosing its local size.
 
-use super::Kernel;
+use cruller_program::Code;
+
+use super::{Kernel, Variants};
 use crate::device::NdRange;
 use crate::{Error, Processor, Result, ensure};
 
@@ -26,7 +28,14 @@ pub struct RangeRequest {
 impl Kernel {
     /// Checks a range for this kernel on a device, and gives it a local size if it has none.
     pub fn range(&self, processor: &Processor, request: &RangeRequest) -> Result<NdRange> {
-        let (info, signature) = (processor.info(), self.signature_on(processor)?);
+        self.variants(processor)?.range(processor, self.code(processor)?, request)
+    }
+}
+
+impl Variants {
+    /// The same, given the generic code.
+    pub(super) fn range(&self, processor: &Processor, code: &Code, request: &RangeRequest) -> Result<NdRange> {
+        let (info, signature) = (processor.info(), &self.signature);
         let &RangeRequest { dimensions, offset, global_size, local_size } = request;
         let size_max = u64::MAX >> (64 - info.target.pointer_bits());
         let items =
@@ -34,13 +43,13 @@ impl Kernel {
         let items = items.ok_or(Error::InvalidGlobalWorkSize)?;
         ensure((0..3).all(|d| offset[d] <= size_max - global_size[d]), Error::InvalidGlobalOffset)?;
 
-        let max_group_size = u64::from(self.max_group_size(processor)?);
+        let max_group_size = u64::from(code.max_group_size.min(info.max_group_size));
         let limits = info.target.max_local_size().map(u64::from);
         let required = signature.required_local_size.map(|size| size.map(u64::from));
         let local_size = match local_size.or(required) {
             Some(size) => size,
             None => {
-                let lanes = u64::from(self.code(processor)?.sub_group_size);
+                let lanes = u64::from(code.sub_group_size);
                 let share = items / (u64::from(info.compute_units) * GROUPS_PER_UNIT);
                 let budget = share.max(lanes).min(PREFERRED_GROUP_SIZE.min(max_group_size));
                 choose_local_size(global_size, budget, limits, lanes)

@@ -23,6 +23,8 @@ pub struct MemoryObject {
     pub attributes: MemoryAttributes,
     /// Its pixels, if it is an image.
     pub image: Option<ImageLayout>,
+    /// Its state when it was made, if it is a pipe.
+    pub pipe: Option<cruller_program::pipe::Header>,
     /// What to call when it ends.
     pub destructors: Destructors,
     /// Its part of the storage.
@@ -127,6 +129,7 @@ impl MemoryObject {
             context: context.clone(),
             attributes,
             image,
+            pipe: None,
             destructors: Destructors::default(),
             bytes: 0..storage.size(),
             storage: Arc::new(storage),
@@ -148,6 +151,7 @@ impl MemoryObject {
             context: self.context.clone(),
             attributes,
             image,
+            pipe: None,
             destructors: Destructors::default(),
             bytes: self.bytes.start + bytes.start..self.bytes.start + bytes.end,
             storage: self.storage.clone(),

@@ -7,22 +7,29 @@ use std::sync::Arc;
 
 use cruller_program::printf::{HEADER_SIZE, Table};
 
-use crate::device::{Allocation, HostPointer, Memory, Operation, Pitches, Place, Source, Start, Transfer};
+use crate::device::{Allocation, Memory};
 use crate::{Processor, Result};
 
 /// The bytes of records that one launch can leave. Later calls print nothing.
 pub const PRINT_BUFFER_SIZE: usize = 4 << 20;
 
 const HEADER: usize = HEADER_SIZE as usize;
-const CAPACITY: usize = HEADER + PRINT_BUFFER_SIZE;
 
 /// A print buffer without records.
 pub(crate) struct PrintBuffer(Arc<dyn Memory>);
 
 impl PrintBuffer {
+    /// The bytes that it takes.
+    pub const SIZE: usize = HEADER + PRINT_BUFFER_SIZE;
+
     pub fn new(processor: &Processor) -> Result<Self> {
-        let buffer = Self(processor.driver.allocate(&Allocation { size: CAPACITY, ..Allocation::default() })?);
-        buffer.clear(processor, CAPACITY)?;
+        Self::within(processor, Self::SIZE)
+    }
+
+    /// One at the start of an allocation of this size.
+    pub fn within(processor: &Processor, size: usize) -> Result<Self> {
+        let buffer = Self(processor.driver.allocate(&Allocation { size, ..Allocation::default() })?);
+        buffer.clear(processor, Self::SIZE)?;
         Ok(buffer)
     }
 
@@ -32,7 +39,7 @@ impl PrintBuffer {
 
     /// Prints the records of a launch that has ended, and clears them.
     pub fn print(&self, processor: &Processor, table: &Table) -> Result {
-        let used = (self.read(processor, 1)?[0] as u32 as usize).clamp(HEADER, CAPACITY);
+        let used = (self.read(processor, 1)?[0] as u32 as usize).clamp(HEADER, Self::SIZE);
         if used > HEADER {
             write_to_standard_output(&format::records(table, &self.read(processor, used / 8)?[1..]));
             self.clear(processor, used)?;
@@ -42,18 +49,12 @@ impl PrintBuffer {
 
     fn read(&self, processor: &Processor, count: usize) -> Result<Vec<u64>> {
         let mut words = vec![0_u64; count];
-        // SAFETY: the transfer ends before the words are used.
-        let start = Start::Host(unsafe { HostPointer::new(words.as_mut_ptr()) });
-        let to = Place { start, pitches: Pitches::default() };
-        let from = Source::Place(Place::first_byte(&*self.0));
-        processor.run_now(&Operation::Transfer(&Transfer { from, to, extent: [count * 8, 1, 1] }))?;
-        Ok(words)
+        processor.read_now(&*self.0, 0, bytemuck::cast_slice_mut(&mut words)).map(|()| words)
     }
 
     fn clear(&self, processor: &Processor, used: usize) -> Result {
-        let to = Place::first_byte(&*self.0);
-        processor.run_now(&Operation::Transfer(&Transfer { from: Source::Pattern(&[0]), to, extent: [used, 1, 1] }))?;
-        processor.write_now(&*self.0, &[HEADER_SIZE.to_le_bytes(), (CAPACITY as u32).to_le_bytes()].concat())
+        processor.clear_now(&*self.0, 0..used)?;
+        processor.write_now(&*self.0, 0, &[HEADER_SIZE.to_le_bytes(), (Self::SIZE as u32).to_le_bytes()].concat())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cruller_program::binary::{Binary, Compiled, Kind};
-use cruller_program::{Code, Module, ProgramData};
+use cruller_program::{Code, Module, ProgramData, Signature};
 
 use crate::device::{Allocation, Memory};
 use crate::kernel::Variants;
@@ -12,8 +12,9 @@ use crate::{Error, Processor, Result};
 /// A module with its variables in the device's memory. Its kernels are compiled as they are needed.
 pub(crate) struct Built {
     pub module: Module,
-    /// In the module's order.
+    /// In the module's order, as are the blocks.
     pub kernels: Vec<Arc<Variants>>,
+    pub blocks: Vec<Arc<Variants>>,
     processor: Arc<Processor>,
 }
 
@@ -21,18 +22,20 @@ impl Built {
     /// Takes a module, and the generic code of any of its kernels that is already at hand.
     pub fn new(processor: &Arc<Processor>, module: Module, ready: &[(String, Code)]) -> Result<Arc<Self>> {
         let data = (!module.data.bytes.is_empty()).then(|| place_variables(processor, &module.data)).transpose()?;
-        let kernels = module.kernels.iter().map(|signature| {
+        let variants = |signature: &Signature| {
             let code = ready.iter().find(|(name, _)| *name == signature.name).map(|(_, code)| code.clone());
             Variants::new(processor.clone(), module.portable.clone(), signature.clone(), data.clone(), code)
-        });
-        Ok(Arc::new(Self { kernels: kernels.collect::<Result<_>>()?, module, processor: processor.clone() }))
+        };
+        let [kernels, blocks] =
+            [&module.kernels, &module.blocks].map(|all| all.iter().map(variants).collect::<Result<_>>());
+        Ok(Arc::new(Self { kernels: kernels?, blocks: blocks?, module, processor: processor.clone() }))
     }
 
     /// The program with the code that has been generated so far.
     pub fn binary(&self) -> Binary {
         let target = self.processor.info().target.clone();
         let code = |kernel: &Arc<Variants>| Some((kernel.signature.name.clone(), kernel.generated()?.code.clone()));
-        let kernels = self.kernels.iter().filter_map(code).collect();
+        let kernels = self.kernels.iter().chain(&self.blocks).filter_map(code).collect();
         Binary {
             kind: Kind::Executable,
             pointer_bits: target.pointer_bits(),
@@ -53,7 +56,7 @@ fn place_variables(processor: &Processor, data: &ProgramData) -> Result<Arc<dyn 
         value[..width].copy_from_slice(pointer);
         pointer.copy_from_slice(&u64::from_le_bytes(value).wrapping_add(memory.address()).to_le_bytes()[..width]);
     }
-    processor.write_now(&*memory, &bytes)?;
+    processor.write_now(&*memory, 0, &bytes)?;
     memory.note_pointers(&data.relocations);
     Ok(memory)
 }

@@ -8,6 +8,7 @@ use opencl_sys as cl;
 
 use super::{Action, Command, HostFunction, Queue};
 use crate::device::{Operation, Progress, Source, Stream, Transfer, now};
+use crate::kernel::Mailbox;
 use crate::printf::PrintBuffer;
 use crate::{Area, Error, KernelLaunch, Processor, Resource, Result};
 
@@ -20,6 +21,7 @@ pub(super) struct Engine {
     stream: Box<dyn Stream>,
     batch: Vec<Running>,
     print_buffer: Option<PrintBuffer>,
+    mailbox: Option<Mailbox>,
 }
 
 struct Running {
@@ -37,6 +39,7 @@ impl Engine {
             stream: processor.driver.stream()?,
             batch: Vec::new(),
             print_buffer: None,
+            mailbox: None,
         })
     }
 
@@ -58,7 +61,7 @@ impl Engine {
         }
         let is_launch = matches!(command.action, Action::Launch(_));
         let needs_idle_stream = match &command.action {
-            Action::Launch(launch) => launch.prints(),
+            Action::Launch(launch) => launch.prints() || launch.enqueues(),
             action => matches!(action, Action::Call(..)),
         };
         if needs_idle_stream {
@@ -78,7 +81,9 @@ impl Engine {
             }
             Ok(Progress::Done) => {
                 let ended = clock();
-                if let Action::Launch(launch) = &command.action {
+                if let Action::Launch(launch) = &command.action
+                    && !launch.enqueues()
+                {
                     launch.record(ended - submitted);
                 }
                 end(command, Ok(submitted..ended));
@@ -118,6 +123,9 @@ impl Engine {
         let idle = if self.is_busy() { Progress::Pending } else { Progress::Done };
         match action {
             Action::Nothing | Action::Marker | Action::Barrier => Ok(idle),
+            Action::Launch(launch) if launch.enqueues() => {
+                launch.run_family(&self.processor, &mut *self.stream, &mut self.mailbox).map(|()| Progress::Done)
+            }
             Action::Launch(launch) if launch.prints() => self.launch_and_print(launch),
             Action::Launch(launch) => launch.submit(&self.processor, &mut *self.stream, None, timed),
             Action::Copy { from, to } => self.transfer(Source::Place(from.place(&self.processor, false)?), to),
@@ -165,12 +173,14 @@ impl Engine {
 /// Lets go of a command's memory first: whoever sees it end may expect the destructors to have run.
 fn end(mut command: Command, outcome: Result<Range<u64>>) {
     let event = command.event.take();
+    let ended_alone = if let Action::Launch(launch) = &command.action { launch.ended_alone() } else { None };
     drop(command);
     let Some(event) = event else { return };
     match outcome {
         Ok(interval) => event.advance(cl::CL_COMPLETE, |times| {
             times.started = interval.start.max(times.submitted);
-            times.ended = interval.end.max(times.started);
+            times.completed = interval.end.max(times.started);
+            times.ended = ended_alone.unwrap_or(times.completed);
         }),
         Err(error) => event.advance(error as i32, |_| {}),
     };

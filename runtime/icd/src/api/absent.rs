@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use cruller_runtime::{Error, MemoryObject, Result};
+use cruller_runtime::{Error, Result};
 
 use crate::c::{Ignored, Ref};
 
@@ -12,11 +12,6 @@ pub fn operation<T>(_: Ref<T>, _: Ignored) -> Result {
 
 pub fn object<T>(_: Ref<T>, _: Ignored) -> Result<*mut c_void> {
     Err(Error::InvalidOperation)
-}
-
-/// No memory object is a pipe.
-pub fn pipe_info(_: Ref<MemoryObject>, _: Ignored) -> Result {
-    Err(Error::InvalidMemObject)
 }
 
 /// Sharing with OpenGL and EGL.

@@ -12,7 +12,7 @@ use crate::c::{Bytes, Events, FromC, Ref};
 type Buffer = Ref<MemoryObject>;
 
 pub fn check(queue: &Queue, buffer: &MemoryObject) -> Result {
-    ensure(buffer.image.is_none(), Error::InvalidMemObject)?;
+    ensure(buffer.is_buffer(), Error::InvalidMemObject)?;
     memory::check_context(queue, buffer)
 }
 

@@ -7,7 +7,7 @@ use cruller_runtime::device::{DeviceInfo, DeviceKind, ImageSupport, MEMORY_ALIGN
 use cruller_runtime::{Error, PRINT_BUFFER_SIZE, Processor, Result, compiler};
 use opencl_sys as cl;
 
-use super::{external, features, float_atomics, queue};
+use super::{device_queue, external, features, float_atomics, pipe, queue};
 use crate::c::{Answer, Ref, Reply, references};
 use crate::platform::{PLATFORM, device_type};
 
@@ -33,6 +33,8 @@ pub fn info(device: Ref<Processor>, name: u32, reply: Reply) -> Result {
         arithmetic,
         language,
         sharing,
+        pipe::device_info,
+        device_queue::device_info,
         float_atomics::info,
         external::device_info,
         super::nvidia::info,
@@ -102,15 +104,6 @@ fn execution(info: &DeviceInfo, name: u32) -> Option<Answer> {
         cl::CL_DEVICE_PRINTF_BUFFER_SIZE => Answer::size(PRINT_BUFFER_SIZE),
         cl::CL_DEVICE_BUILT_IN_KERNELS => Answer::text(""),
         cl::CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Answer::versioned([]),
-        cl::CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | cl::CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => Answer::ulong(0),
-        cl::CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | cl::CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | cl::CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | cl::CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | cl::CL_DEVICE_PIPE_SUPPORT
-        | cl::CL_DEVICE_MAX_PIPE_ARGS
-        | cl::CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | cl::CL_DEVICE_PIPE_MAX_PACKET_SIZE => Answer::uint(0),
         _ => return None,
     })
 }
@@ -274,6 +267,6 @@ fn capabilities(info: &DeviceInfo, bits: &[(&str, u64)]) -> u64 {
 }
 
 /// `value`, or zero where the device lacks what it describes.
-fn only<T: Default>(present: bool, value: T) -> T {
+pub fn only<T: Default>(present: bool, value: T) -> T {
     if present { value } else { T::default() }
 }

@@ -54,7 +54,8 @@ pub fn times(event: Ref<Event>, name: u32, reply: Reply) -> Result {
         cl::CL_PROFILING_COMMAND_QUEUED => times.queued,
         cl::CL_PROFILING_COMMAND_SUBMIT => times.submitted,
         cl::CL_PROFILING_COMMAND_START => times.started,
-        cl::CL_PROFILING_COMMAND_END | cl::CL_PROFILING_COMMAND_COMPLETE => times.ended,
+        cl::CL_PROFILING_COMMAND_END => times.ended,
+        cl::CL_PROFILING_COMMAND_COMPLETE => times.completed,
         _ => return Err(Error::InvalidValue),
     }))
 }

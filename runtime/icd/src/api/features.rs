@@ -62,8 +62,8 @@ pub fn has_unified_shared_memory(info: &DeviceInfo) -> bool {
     info.svm == Svm::System
 }
 
-/// The compiler accepts OpenCL C 2.0 on any device, but to report it is to promise pipes and device-side enqueue.
+/// The compiler accepts OpenCL C 2.0 on any device, but to report it is to promise device-side enqueue too.
 pub fn language_versions(info: &DeviceInfo) -> impl Iterator<Item = (u32, u32)> {
-    let has_all_of_2 = info.target.supports("__opencl_c_pipes") && info.target.supports("__opencl_c_device_enqueue");
+    let has_all_of_2 = info.target.supports("__opencl_c_device_enqueue");
     LANGUAGE_VERSIONS.into_iter().filter(move |&version| version <= VERSION && (version.0 != 2 || has_all_of_2))
 }

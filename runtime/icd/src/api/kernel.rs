@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cruller_program::{Access, Parameter, ParameterKind};
 use cruller_runtime::device::Svm;
-use cruller_runtime::{Argument, Error, Kernel, MemoryObject, Program, Result, Sampler, ensure};
+use cruller_runtime::{Argument, Error, Kernel, MemoryObject, Program, Queue, Result, Sampler, ensure};
 use opencl_sys as cl;
 
 use super::features;
@@ -54,7 +54,7 @@ pub fn set_argument(kernel: Ref<Kernel>, index: u32, value: Bytes) -> Result {
             Argument::Local(value.size)
         }
         ParameterKind::Global | ParameterKind::Constant => match object::<MemoryObject>(&value)? {
-            Some(buffer) if buffer.image.is_some() => return Err(Error::InvalidMemObject),
+            Some(buffer) if !buffer.is_buffer() => return Err(Error::InvalidMemObject),
             Some(buffer) => own(buffer)?,
             None => Argument::Pointer(0),
         },
@@ -73,6 +73,18 @@ pub fn set_argument(kernel: Ref<Kernel>, index: u32, value: Bytes) -> Result {
                 Error::InvalidArgValue,
             )?;
             own(image)?
+        }
+        ParameterKind::Pipe(_) => {
+            ensure(!value.is_null(), Error::InvalidArgValue)?;
+            own(object::<MemoryObject>(&value)?
+                .filter(|object| object.pipe.is_some())
+                .ok_or(Error::InvalidMemObject)?)?
+        }
+        ParameterKind::Queue => {
+            ensure(value.size == size_of::<cl::cl_command_queue>(), Error::InvalidArgSize)?;
+            let queue = object::<Queue>(&value).ok().flatten();
+            let queue = queue.filter(|queue| Arc::ptr_eq(&queue.context, &kernel.program.context));
+            Argument::Queue(queue.and_then(|queue| queue.on_device()).ok_or(Error::InvalidDeviceQueue)?)
         }
         ParameterKind::Sampler => {
             Argument::Bytes(object::<Sampler>(&value)?.ok_or(Error::InvalidSampler)?.bits().to_le_bytes()[..].into())

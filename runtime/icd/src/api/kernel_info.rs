@@ -28,6 +28,7 @@ pub fn parameter(kernel: Ref<Kernel>, index: u32, name: u32, reply: Reply) -> Re
         (parameter.is_const, cl::CL_KERNEL_ARG_TYPE_CONST),
         (parameter.is_restrict, cl::CL_KERNEL_ARG_TYPE_RESTRICT),
         (parameter.is_volatile, cl::CL_KERNEL_ARG_TYPE_VOLATILE),
+        (matches!(parameter.kind, ParameterKind::Pipe(_)), cl::CL_KERNEL_ARG_TYPE_PIPE),
     ];
     reply.send(match name {
         cl::CL_KERNEL_ARG_NAME => Answer::text(&parameter.name),
@@ -36,14 +37,20 @@ pub fn parameter(kernel: Ref<Kernel>, index: u32, name: u32, reply: Reply) -> Re
             Answer::ulong(qualifiers.into_iter().filter_map(|(present, bit)| present.then_some(u64::from(bit))).sum())
         }
         cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER => Answer::uint(match parameter.kind {
-            ParameterKind::Global | ParameterKind::Image(..) => cl::CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ParameterKind::Global | ParameterKind::Image(..) | ParameterKind::Pipe(_) => {
+                cl::CL_KERNEL_ARG_ADDRESS_GLOBAL
+            }
             ParameterKind::Constant => cl::CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ParameterKind::Local { .. } => cl::CL_KERNEL_ARG_ADDRESS_LOCAL,
-            ParameterKind::Value | ParameterKind::Sampler => cl::CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ParameterKind::Value | ParameterKind::Sampler | ParameterKind::Queue => cl::CL_KERNEL_ARG_ADDRESS_PRIVATE,
         }),
         cl::CL_KERNEL_ARG_ACCESS_QUALIFIER => Answer::uint(match parameter.kind {
-            ParameterKind::Image(_, Access::Read) => cl::CL_KERNEL_ARG_ACCESS_READ_ONLY,
-            ParameterKind::Image(_, Access::Write) => cl::CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ParameterKind::Image(_, Access::Read) | ParameterKind::Pipe(Access::Read) => {
+                cl::CL_KERNEL_ARG_ACCESS_READ_ONLY
+            }
+            ParameterKind::Image(_, Access::Write) | ParameterKind::Pipe(Access::Write) => {
+                cl::CL_KERNEL_ARG_ACCESS_WRITE_ONLY
+            }
             ParameterKind::Image(_, Access::ReadWrite) => cl::CL_KERNEL_ARG_ACCESS_READ_WRITE,
             _ => cl::CL_KERNEL_ARG_ACCESS_NONE,
         }),

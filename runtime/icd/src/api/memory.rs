@@ -134,6 +134,7 @@ pub fn migrate(
 pub fn info(object: Ref<MemoryObject>, name: u32, reply: Reply) -> Result {
     let host = object.host_pointer().map(HostPointer::address);
     reply.send(match name {
+        cl::CL_MEM_TYPE if object.pipe.is_some() => Answer::uint(cl::CL_MEM_OBJECT_PIPE),
         cl::CL_MEM_TYPE => {
             Answer::uint(object.image.map_or(cl::CL_MEM_OBJECT_BUFFER, |layout| image::object_type(layout.kind)))
         }

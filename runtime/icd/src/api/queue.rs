@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cruller_runtime::{Action, Context, Error, Event, Processor, Queue, Result, ensure};
 use opencl_sys as cl;
 
+use super::device_queue;
 use crate::c::{self, Answer, Events, Out, Properties, Ref, Reply, references};
 
 /// The properties that a queue can have.
@@ -21,17 +22,18 @@ pub fn create_with_properties(
     device: Ref<Processor>,
     properties: Properties<u64>,
 ) -> Result<Arc<Queue>> {
-    let (mut flags, mut has_size) = (0, false);
+    let (mut flags, mut size) = (0, None);
     for &[name, value] in properties.pairs(Error::InvalidValue)? {
         match u32::try_from(name) {
             Ok(cl::CL_QUEUE_PROPERTIES) => flags = value,
-            Ok(cl::CL_QUEUE_SIZE) => has_size = true,
+            Ok(cl::CL_QUEUE_SIZE) => size = Some(value),
             _ => return Err(Error::InvalidValue),
         }
     }
-    let on_device = flags & cl::CL_QUEUE_ON_DEVICE != 0;
-    ensure(!on_device || flags & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0, Error::InvalidQueueProperties)?;
-    ensure(flags & !HOST_FLAGS == 0 && !has_size, Error::InvalidValue)?;
+    if flags & cl::CL_QUEUE_ON_DEVICE != 0 {
+        return device_queue::create(&context, &device, flags, properties.0, size);
+    }
+    ensure(flags & !HOST_FLAGS == 0 && size.is_none(), Error::InvalidValue)?;
     Queue::new(&context, &device, flags, properties.0)
 }
 
@@ -47,20 +49,18 @@ pub fn info(queue: Ref<Queue>, name: u32, reply: Reply) -> Result {
         cl::CL_QUEUE_REFERENCE_COUNT => Answer::uint(references(&queue)),
         cl::CL_QUEUE_PROPERTIES => Answer::ulong(queue.flags),
         cl::CL_QUEUE_PROPERTIES_ARRAY => Answer::list(&queue.properties),
-        cl::CL_QUEUE_DEVICE_DEFAULT => Answer::optional::<Queue>(None),
-        // Only queues on the device have one.
-        cl::CL_QUEUE_SIZE => return Err(Error::InvalidCommandQueue),
+        cl::CL_QUEUE_DEVICE_DEFAULT => Answer::optional(queue.context.default_queues.of(&queue.processor).as_ref()),
+        cl::CL_QUEUE_SIZE => Answer::uint(queue.on_device().ok_or(Error::InvalidCommandQueue)?.size),
         _ => return Err(Error::InvalidValue),
     })
 }
 
 pub fn flush(queue: Ref<Queue>) -> Result {
-    queue.flush();
-    Ok(())
+    queue.ensure_on_host().map(|()| queue.flush())
 }
 
 pub fn finish(queue: Ref<Queue>) -> Result {
-    queue.finish()
+    queue.ensure_on_host().and_then(|()| queue.finish())
 }
 
 pub fn marker(queue: Ref<Queue>, events: Events) -> Result {

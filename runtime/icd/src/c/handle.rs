@@ -119,6 +119,14 @@ impl<T: Object> FromC<*mut c_void> for Option<Ref<T>> {
     }
 }
 
+/// For a call that has other errors to give first.
+impl<T: Object> FromC<*mut c_void> for Result<Ref<T>> {
+    unsafe fn from_c(handle: *mut c_void) -> Result<Self> {
+        // SAFETY: it is a handle.
+        Ok(unsafe { Ref::from_c(handle) })
+    }
+}
+
 /// A count and a list of handles, which are zero and null together.
 impl<T: Object> FromC<(u32, *const *mut c_void)> for Vec<Arc<T>> {
     unsafe fn from_c(list: (u32, *const *mut c_void)) -> Result<Self> {

@@ -99,6 +99,7 @@ pub fn load_add(device: &dyn Device) -> Result<Arc<dyn Executable>> {
         required_local_size: None,
         required_sub_group_size: None,
         uniform_groups: false,
+        enqueues: false,
         attributes: String::new(),
     };
     let code = Code {
