@@ -16,8 +16,10 @@ enum Needs {
     Nothing,
     Half,
     LongAtomics,
-    /// Block reads and writes address an image by bytes, which only the software sampler can.
+    /// Block reads and writes address an image by bytes. Programs also take these names for a sign of Intel's devices.
     ImageBytes,
+    /// Each sub-group is a thread of the hardware's, of a width that the compiler chooses.
+    Threads,
     /// A child takes the addresses that its parent saw, so memory must not move between launches.
     FixedAddresses,
 }
@@ -46,6 +48,7 @@ const EXTENSIONS: &[(&str, Needs)] = &[
     ("cl_khr_extended_bit_ops", Needs::Nothing),
     ("cl_khr_integer_dot_product", Needs::Nothing),
     ("cl_ext_float_atomics", Needs::Nothing),
+    ("cl_intel_required_subgroup_size", Needs::Threads),
     ("cl_intel_subgroups", Needs::ImageBytes),
     ("cl_intel_subgroups_char", Needs::ImageBytes),
     ("cl_intel_subgroups_short", Needs::ImageBytes),
@@ -127,7 +130,8 @@ impl Target {
     fn meets(&self, needs: Needs) -> bool {
         match needs {
             Needs::Nothing => true,
-            Needs::ImageBytes => matches!(self, Self::Cpu(_)),
+            Needs::ImageBytes => !matches!(self, Self::Nvidia(_)),
+            Needs::Threads => matches!(self, Self::Gen(_)),
             Needs::Half | Needs::LongAtomics | Needs::FixedAddresses => {
                 !matches!(self, Self::Gen(chip) if chip.generation() < crate::Generation::Gen8)
             }

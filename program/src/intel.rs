@@ -73,6 +73,8 @@ pub enum Surface {
     /// The image parameter of this index, as a surface of its own geometry and format. The sampler reads it, and typed
     /// messages write it.
     Image(u32),
+    /// The same for a 2D image, with its rows as unsigned dwords.
+    RawImage(u32),
 }
 
 /// Where the `CLK_` bits of a sampler state come from.

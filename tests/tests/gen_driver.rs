@@ -203,3 +203,53 @@ fn an_exported_buffer_imports_as_the_same_bytes() {
         assert_eq!(read_on(&cl.queue, &original), [2, 4, 6, 8]);
     });
 }
+
+#[test]
+fn a_kernel_reads_what_it_has_written_to_an_image() {
+    for chip in GENERATIONS {
+        Setup::simulated(chip).run(|cl| {
+            let formats = cl.context.get_supported_image_formats(CL_MEM_KERNEL_READ_AND_WRITE, CL_MEM_OBJECT_IMAGE2D);
+            assert!(formats.unwrap().iter().any(|format| format.image_channel_data_type == CL_UNSIGNED_INT32));
+            let source = "kernel void k(read_write image2d_t image, global uint *out) {
+                    int x = get_global_id(0);
+                    write_imageui(image, (int2)(x, 0), read_imageui(image, (int2)(x, 0)) + x);
+                    work_group_barrier(CLK_IMAGE_MEM_FENCE);
+                    out[x] = read_imageui(image, (int2)(63 - x, 0)).x;
+                }";
+            let (image, out) = (new_image(cl, CL_MEM_OBJECT_IMAGE2D, [64, 1, 1], &[100; 64]), cl.buffer(&[0; 64]));
+            cl.launch(&cl.kernel_with(source, "-cl-std=CL3.0"), &[&image, &out], &[64], &[64]);
+            assert!(cl.read(&out).into_iter().eq((100..164).rev()));
+        });
+    }
+}
+
+/// Two rows of a block are copied from an odd byte of one image to the second row and word of another.
+#[test]
+fn sub_groups_move_blocks_of_an_images_bytes() {
+    const WIDTH: usize = 72;
+    let bytes: Vec<u8> = (0..4 * WIDTH * 3).map(|index| (index % 251) as u8).collect();
+    for (chip, lanes) in [("ivb", 8), ("hsw", 16), ("skl", 32)] {
+        Setup::simulated(chip).run(|cl| {
+            for (suffix, size) in [("_uc", 1), ("_us", 2), ("", 4), ("_ul", 8)] {
+                let kernel = cl.kernel(&format!(
+                    "__attribute__((intel_reqd_sub_group_size({lanes})))
+                     kernel void k(read_only image2d_t from, write_only image2d_t to) {{
+                         intel_sub_group_block_write{suffix}2(to, (int2)(4, 1), intel_sub_group_block_read{suffix}2(from, (int2)(3, 0)));
+                     }}"
+                ));
+                let mut pixels = vec![0_u32; WIDTH * 3];
+                let [from, to] = [&bytemuck::pod_collect_to_vec(&bytes), &pixels]
+                    .map(|pixels| new_image(cl, CL_MEM_OBJECT_IMAGE2D, [WIDTH, 3, 1], pixels));
+                cl.launch(&kernel, &[&from, &to], &[lanes], &[lanes]);
+                let (region, into) = ([WIDTH, 3, 1], pixels.as_mut_ptr().cast());
+                // SAFETY: the call blocks, and the pixels fill the region.
+                unsafe { cl.queue.enqueue_read_image(&to, CL_BLOCKING, [0; 3].as_ptr(), region.as_ptr(), 0, 0, into, &[]) }.unwrap();
+                let mut expected = vec![0; bytes.len()];
+                for row in [0, 4 * WIDTH] {
+                    expected[row + 4 * WIDTH + 4..][..lanes * size].copy_from_slice(&bytes[row + 3..][..lanes * size]);
+                }
+                assert_eq!(bytemuck::cast_slice::<_, u8>(&pixels), expected, "{size} bytes");
+            }
+        });
+    }
+}

@@ -108,3 +108,6 @@ PURE uint __cruller_image_depth(image_handle image); // or the number of array l
 uint4 __cruller_image_sample(image_handle image, uint sampler, float x, float y, float z);
 uint4 __cruller_image_load(image_handle image, int x, int y, int z);
 void __cruller_image_store(image_handle image, int x, int y, int z, uint4 pixel);
+// The same for a 2D image whose rows are seen as 32-bit words, whatever its format.
+uint4 __cruller_raw_image_load(image_handle image, int x, int y, int z);
+void __cruller_raw_image_store(image_handle image, int x, int y, int z, uint4 word);

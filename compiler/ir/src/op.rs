@@ -369,5 +369,7 @@ bitflags::bitflags! {
         const RARELY = 1 << 7;
         /// The source expects it to be true.
         const MOSTLY = 1 << 8;
+        /// An access sees each row of a 2D image as 32-bit words, whatever its format. A word is a pixel's first part.
+        const RAW = 1 << 9;
     }
 }

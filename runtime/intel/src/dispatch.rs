@@ -229,13 +229,15 @@ impl<'a> Dispatch<'a> {
                 let size = size.next_multiple_of(4).min(MAX_SURFACE);
                 Some((SurfaceState::buffer(SurfaceFormat::Raw, start.address(), size as u64), start))
             }
-            intel::Surface::Image(parameter) => {
+            intel::Surface::Image(parameter) | intel::Surface::RawImage(parameter) => {
                 let (binding, &layout) = self.image(parameter)?;
                 let memory = GenMemory::of(&**binding.memory);
                 let offset = memory.offset + binding.bytes.start;
                 let start = Pointer { object: memory.object.clone(), offset, written: binding.writable };
                 let storage =
                     memory.storage.map_or(Storage::in_buffer(layout), |storage| storage.viewed_as(layout.format));
+                let storage =
+                    if matches!(surface, intel::Surface::RawImage(_)) { storage.as_dwords() } else { storage };
                 Some((storage.surface(start.address()), start))
             }
         }

@@ -55,6 +55,7 @@ impl Importer<'_> {
         // The others have the names of the IR's operations.
         let (name, flags) = match name.strip_prefix("approximate_") {
             Some(name) => (name, Flags::APPROXIMATE),
+            None if let Some(name) = name.strip_prefix("raw_") => (name, Flags::RAW),
             None if matches!(name, "image" | "sampler_bits") => return Ok(operands),
             None => (name, Flags::empty()),
         };

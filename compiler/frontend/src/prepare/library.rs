@@ -60,8 +60,10 @@ pub fn link(module: &Module, kernel: Value, target: &Target) -> Result<()> {
 fn touches(function: Value) -> Option<Touches> {
     let name = function.name();
     match spir::primitive(name) {
-        Some("ballot" | "shuffle" | "broadcast" | "image_store") => Some(Touches::ChangesHiddenState),
-        Some("image_sample" | "image_load") => Some(Touches::ReadsHiddenState),
+        Some("ballot" | "shuffle" | "broadcast" | "image_store" | "raw_image_store") => {
+            Some(Touches::ChangesHiddenState)
+        }
+        Some("image_sample" | "image_load" | "raw_image_load") => Some(Touches::ReadsHiddenState),
         Some("sampler_bits" | "parameter_index") => Some(Touches::Nothing),
         Some(_) => (function.int_attribute(Site::Function, "memory") == Some(0)).then_some(Touches::Nothing),
         None => (name == spir::MAKE_SAMPLER).then_some(Touches::Nothing),

@@ -1,7 +1,7 @@
 //! Images: the sampler reads them, and typed messages write them.
 
 use cruller_intel_isa::message::{self, Direction, Request, SamplerOp, Slots};
-use cruller_ir::{InstData, Leaf, Op, Value};
+use cruller_ir::{Flags, InstData, Leaf, Op, Value};
 use cruller_program::Generation;
 use cruller_program::intel::{ImageProperty, Sampler, Surface, Word};
 
@@ -25,6 +25,11 @@ fn property(op: Op) -> Option<ImageProperty> {
     })
 }
 
+/// The view of an image parameter that an access takes.
+fn surface(index: u32, access: &InstData) -> Surface {
+    if access.flags.contains(Flags::RAW) { Surface::RawImage(index) } else { Surface::Image(index) }
+}
+
 impl Selector<'_> {
     /// Gives each image a number for a handle, by which the tests that lowering made can tell them apart.
     pub(super) fn name_images(&mut self) {
@@ -35,7 +40,7 @@ impl Selector<'_> {
                 let index = self.image_index(data.operands[0]);
                 // A fence must know of the images that are used after it too.
                 if has_pixels {
-                    self.bind(Surface::Image(index));
+                    self.bind(surface(index, data));
                 }
                 self.define(data.operands[0], Operand::immediate(index));
             }
@@ -76,7 +81,7 @@ impl Selector<'_> {
     /// Selects a read or a write.
     pub(super) fn image(&mut self, data: &InstData) {
         let index = self.image_index(data.operands[0]);
-        let surface = self.bind(Surface::Image(index));
+        let surface = self.bind(surface(index, data));
         match data.op {
             Op::ImageStore => self.across(false, |this| this.write_image(data, surface)),
             _ => self.across(self.is_uniform(data.results[0]), |this| this.read_image(data, surface)),

@@ -37,7 +37,7 @@ impl Selector<'_> {
         if spaces.intersects(Flags::GLOBAL | Flags::IMAGE) {
             self.request_and_wait(Request::Fence { commit: true, flush: 0 });
         }
-        let image = self.out.surfaces.iter().position(|surface| matches!(surface, Surface::Image(_)));
+        let image = self.out.surfaces.iter().position(|surface| !matches!(surface, Surface::Buffer(_)));
         if let Some(index) = image.filter(|_| spaces.contains(Flags::IMAGE)) {
             if self.chip.is_gen7() {
                 self.request_and_wait(Request::TypedFence { commit: true });

@@ -68,7 +68,16 @@ impl Kernel {
         let family = variants.signature.enqueues.then(|| self.family(processor, &arguments.values)).transpose()?;
         drop(arguments);
 
-        let launch = KernelLaunch { variants: variants.clone(), variant, is_trial: false, range, block, slots, indirect, family };
+        let launch = KernelLaunch {
+            variants: variants.clone(),
+            variant,
+            is_trial: false,
+            range,
+            block,
+            slots,
+            indirect,
+            family,
+        };
         launch.check_local_memory(processor)?;
         Ok(if range.items() == 0 { Action::Nothing } else { Action::Launch(launch) })
     }
