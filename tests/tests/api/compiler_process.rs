@@ -7,7 +7,8 @@ use std::{env, fs, io, ptr, thread};
 
 use cruller_tests::opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use cruller_tests::opencl3::platform::Platform;
-use cruller_tests::{Session, Setup, eventually};
+use cruller_tests::opencl3::types::CL_BLOCKING;
+use cruller_tests::{Session, Setup, Value, eventually};
 
 use crate::{ADD, check_that_it_works, evaluate, unspecialised};
 
@@ -131,4 +132,20 @@ fn builds_from_many_threads_each_get_their_own_answer() {
             }
         });
     });
+}
+
+/// The launch does not run, so the next read must not pass the buffer's old contents off as its result.
+#[test]
+fn a_variant_that_does_not_compile_is_an_error_and_no_result() {
+    for setup in [Setup::cpu(), Setup::simulated("skl")] {
+        setup.with("CRULLER_SPECIALISE", "always").before_compiler("test -e broken && exit 1").run(|cl| {
+            let (kernel, numbers, mut result) = (cl.kernel(ADD), cl.buffer(&[1]), [0]);
+            fs::write("broken", "").unwrap();
+            unload_compiler(cl);
+            let launch = cl.launch(&kernel, &[&numbers, &Value(2)], &[1], &[]);
+            // SAFETY: the call blocks, and the result fills the buffer.
+            assert!(unsafe { cl.queue.enqueue_read_buffer(&numbers, CL_BLOCKING, 0, &mut result, &[]) }.is_err());
+            assert!(launch.wait().is_err());
+        });
+    }
 }
