@@ -5,6 +5,7 @@
 //! region has a [`Home`].
 
 use cruller_export::Val;
+use cruller_ir::passes::has_barrier;
 use cruller_ir::shapes::Scope;
 use cruller_ir::{Block, Definition, Effect, EntitySet, Function, If, Loop, Node, Op, SecondaryMap, Value};
 
@@ -14,11 +15,6 @@ use crate::variant::Variant;
 /// The most that computing a value again may cost, where a scalar instruction costs 1.
 const RECOMPUTE_LIMIT: u32 = 16;
 const VECTOR_COST: u32 = 4;
-
-/// Whether a node is a barrier or holds one.
-pub fn has_barrier(function: &Function, node: &Node) -> bool {
-    node.any_inst(function, &|data| data.op == Op::Barrier)
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Home {

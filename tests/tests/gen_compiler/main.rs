@@ -112,6 +112,30 @@ fn sub_groups_exchange_values_in_divergent_code() {
     }
 }
 
+/// OpenCL forbids this, and many programs do it.
+#[test]
+fn whole_threads_may_leave_before_a_barrier() {
+    let source = "kernel void k(global uint *out, int count) {
+            local uint shared[128];
+            int id = get_local_id(0);
+            if (id >= count) return;
+            shared[id] = id;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[id] = shared[count - 1 - id];
+            for (int round = id; round < count; round += 40) {
+                barrier(CLK_LOCAL_MEM_FENCE);
+                out[id] += 1000;
+            }
+        }";
+    for chip in ["hsw", "skl"] {
+        beside_the_cpu(chip).run(|cl| {
+            let expected = (0..1024).map(|id| if id < 50 { 49 - id + if id < 10 { 2000 } else { 1000 } } else { 0 });
+            let found = on_both(cl, &cl.kernel(source), &[&Value(50)], [[0; 2], [128, 1], [128, 1]]);
+            assert_eq!(found, [(); 2].map(|()| expected.clone().collect::<Vec<_>>()));
+        });
+    }
+}
+
 /// RC5-32/12 with a key of 9 bytes, as Rivest defines it.
 fn rc5(mut key: [u32; 3], plain: [u32; 2]) -> [u32; 2] {
     let mut table: [u32; 26] =

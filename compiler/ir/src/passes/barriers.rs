@@ -1,16 +1,18 @@
 //! Makes each if and loop around a barrier one that the whole group provably agrees on.
 //!
 //! OpenCL demands that it does agree, but shapes cannot always tell, and real kernels return early before a barrier
-//! and expect the rest to go on as on a GPU. Such an if is taken apart: its barriers run unconditionally, and the code
+//! and expect the rest to go on. Such an if is taken apart: its barriers run unconditionally, and the code
 //! between them under a guard. Such a loop runs until no work-item is left in it, which they vote on in local memory.
 
-use cruller_ir::shapes::{Scope, Shapes, Tile};
-use cruller_ir::{
-    Block, Builder, Flags, Function, If, Loop, Node, Op, SecondaryMap, SlotData, Space, Type, Value, passes,
-};
 use cruller_program::Facts;
 
-use crate::regions::has_barrier;
+use crate::shapes::{Scope, Shapes, Tile};
+use crate::{Block, Builder, Flags, Function, If, Loop, Node, Op, SecondaryMap, SlotData, Space, Type, Value, passes};
+
+/// Whether a node is a barrier or holds one.
+pub fn has_barrier(function: &Function, node: &Node) -> bool {
+    node.any_inst(function, &|data| data.op == Op::Barrier)
+}
 
 /// Afterwards each condition that decides a barrier has the scope of the group.
 pub fn make_barriers_uniform(function: &mut Function, facts: &Facts) {
