@@ -72,16 +72,20 @@ impl Lanes<'_> {
 
     /// The arm that deserves a copy without masks, because whole tiles will mostly take it: a bounds test's.
     fn usual_arm(&self, node: &If, mask: &Mask, masks: &[Mask; 2]) -> Option<usize> {
-        let w = self.writer;
         let sizes = node.arms.each_ref().map(|arm| arm.insts().len());
         let larger = usize::from(sizes[1] > sizes[0]);
-        let is_worthwhile = self.plan.effort == Effort::Full
-            && w.as_truth(self.all(mask)) == Some(true)
-            && w.as_truth(self.all(&masks[larger])).is_none()
-            && self.plan.can_afford_copy(sizes[larger])
-            && node.arms[larger].any_inst(self.function, &|data| data.op.is_access())
-            && crate::plan::follows_ids(self.function, node.condition);
+        let is_worthwhile = self.writer.as_truth(self.all(&masks[larger])).is_none()
+            && self.deserves_copy(&node.arms[larger], node.condition, mask);
         is_worthwhile.then_some(larger)
+    }
+
+    /// Whether a block gains by a copy for tiles in which all items run, and will mostly agree on its condition.
+    fn deserves_copy(&self, block: &Block, condition: Value, mask: &Mask) -> bool {
+        self.plan.effort == Effort::Full
+            && self.writer.as_truth(self.all(mask)) == Some(true)
+            && self.plan.can_afford_copy(block.insts().len())
+            && block.any_inst(self.function, &|data| data.op.is_access())
+            && crate::plan::follows_ids(self.function, self.shapes, condition)
     }
 
     /// Runs both arms, each under its mask, and blends what they yield.
@@ -166,21 +170,50 @@ impl Lanes<'_> {
         if self.has_bundles() {
             self.bundled_loop(node, mask);
         } else if self.shapes[node.repeat].is_uniform() {
-            self.writer.repeat(&self.flatten(&node.parameters, &node.initial), |parameters| {
-                self.unflatten(&node.parameters, &mut parameters.iter().copied());
-                self.block(&node.body, mask);
-                let exits = self.flatten(&node.results, &node.exits);
-                self.unflatten(&node.results, &mut exits.into_iter());
-                (self.first(node.repeat), self.flatten(&node.parameters, &node.body.yields))
-            });
+            self.loop_in_step(node, mask, &|this| this.first(node.repeat));
+        } else if self.deserves_copy(&node.body, node.repeat, mask) {
+            self.loop_in_two_parts(node, mask);
         } else {
-            self.divergent_loop(node, mask);
+            self.divergent_loop(node, mask, self.flatten(&node.parameters, &node.initial), false);
         }
         self.forwarding.forget(self.function, &node.body);
     }
 
+    /// Repeats for all items of the mask while `again` says so.
+    fn loop_in_step(&mut self, node: &Loop, mask: &Mask, again: &dyn Fn(&Self) -> Val) {
+        self.writer.repeat(&self.flatten(&node.parameters, &node.initial), |parameters| {
+            self.unflatten(&node.parameters, &mut parameters.iter().copied());
+            self.block(&node.body, mask);
+            let exits = self.flatten(&node.results, &node.exits);
+            self.unflatten(&node.results, &mut exits.into_iter());
+            (again(self), self.flatten(&node.parameters, &node.body.yields))
+        });
+    }
+
+    /// Runs without masks until an item leaves, as in a walk over the whole range or along the rows of a triangle.
+    fn loop_in_two_parts(&mut self, node: &Loop, mask: &Mask) {
+        self.loop_in_step(node, mask, &|this| this.all(&this.restrict(mask, node.repeat, true)));
+        self.forwarding.forget(self.function, &node.body);
+        let (staying, next) =
+            (self.restrict(mask, node.repeat, true), self.flatten(&node.parameters, &node.body.yields));
+        let so_far = self.held(&node.results);
+        let results = self.writer.choose(self.any(&staying), |goes_on| match goes_on {
+            true => {
+                self.divergent_loop(node, &staying, next.clone(), true);
+                self.held(&node.results)
+            }
+            false => so_far.clone(),
+        });
+        self.unflatten(&node.results, &mut results.into_iter());
+    }
+
+    fn held(&self, values: &[Value]) -> Vec<Val> {
+        values.iter().flat_map(|&value| self.values[value].iter().copied()).collect()
+    }
+
     /// Items that have left go on computing with the rest. Only the results stop changing for them.
-    fn divergent_loop(&mut self, node: &Loop, mask: &Mask) {
+    /// If the loop `has_begun`, some have left before `start`, and have their results.
+    fn divergent_loop(&mut self, node: &Loop, mask: &Mask, start: Vec<Val>, has_begun: bool) {
         let layout = mask.layout | self.varying(node.repeat);
         // A result that is a parameter's next value is kept in that parameter. The others are carried along.
         let keeper = |result: Value, exit: Value| {
@@ -193,8 +226,8 @@ impl Lanes<'_> {
         let carried: Vec<Value> = keepers.iter().copied().filter(|keeper| node.results.contains(keeper)).collect();
         let mut initial: Vec<Val> = self.spots(layout).map(|spot| mask.pieces[self.index(mask.layout, spot)]).collect();
         let mask_pieces = initial.len();
-        initial.extend(self.flatten(&node.parameters, &node.initial));
-        initial.extend(self.zeros(&carried));
+        initial.extend(start);
+        initial.extend(if has_begun { self.held(&carried) } else { self.zeros(&carried) });
         self.writer.repeat(&initial, |parameters| {
             let mut parameters = parameters.iter().copied();
             let running = Mask { layout, pieces: parameters.by_ref().take(mask_pieces).collect(), is_inhabited: true };

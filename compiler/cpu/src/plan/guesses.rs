@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use cruller_ir::shapes::{Dims, Shapes};
+use cruller_ir::shapes::{Dims, Scope, Shapes};
 use cruller_ir::{Dim, Effect, EntitySet, Function, InstData, MAX_ELEMENTS, Node, Op, Type, Value};
 use cruller_program::Simd;
 use smallvec::SmallVec;
@@ -47,15 +47,18 @@ fn stride(function: &Function, shapes: &Shapes, value: Value, depth: u32) -> Opt
     }
 }
 
-/// Whether a condition only compares ids and counters, not data. Then it changes at few places in the range.
-pub fn follows_ids(function: &Function, condition: Value) -> bool {
-    fn follows(function: &Function, value: Value, depth: u32) -> bool {
-        let Some(data) = function.producer(value) else { return !function.ty(value).is_float() };
+/// Whether a condition only compares ids, counters and what a group agrees on, not each item's data. Then it changes at
+/// few places in the range.
+pub fn follows_ids(function: &Function, shapes: &Shapes, condition: Value) -> bool {
+    fn follows(function: &Function, shapes: &Shapes, value: Value, depth: u32) -> bool {
+        let Some(data) = function.producer(value).filter(|_| shapes[value].scope > Scope::Group) else {
+            return !function.ty(value).is_float();
+        };
         let is_plain =
             data.op.effect() == Effect::Pure && !matches!(data.op, Op::Select | Op::FunnelShl | Op::FunnelShr);
-        is_plain && depth > 0 && data.operands.iter().all(|&operand| follows(function, operand, depth - 1))
+        is_plain && depth > 0 && data.operands.iter().all(|&operand| follows(function, shapes, operand, depth - 1))
     }
-    follows(function, condition, DEPTH)
+    follows(function, shapes, condition, DEPTH)
 }
 
 /// How many of the first nodes look like the elements of one operation on vectors, and fit a register: 1 or more.

@@ -101,7 +101,7 @@ impl Stretch {
         flatten(function, body, &mut nodes);
         stretch.measure_cooperation(function, shapes, body, false);
         stretch.is_divergent =
-            around.is_some_and(|node| !shapes[node.repeat].is_uniform() && !follows_ids(function, node.repeat));
+            around.is_some_and(|node| !shapes[node.repeat].is_uniform() && !follows_ids(function, shapes, node.repeat));
         stretch.measure_work(function, shapes, &nodes, around);
         stretch.scalar_work = scalar_work(function, &nodes, plan.simd);
         stretch.reuses = Reuses::new(function, shapes, &nodes, &body.yields, lane_bits);
