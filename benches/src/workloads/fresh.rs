@@ -1,4 +1,4 @@
-//! Kernels after the manner of public benchmark suites and applications, to show how the tuning carries over.
+//! Kernels after the manner of public benchmark suites and applications.
 
 use super::Element::{Double, Exact, Float};
 use super::{Argument, Inputs, Launch, int, output, scalar};
