@@ -54,3 +54,42 @@ fn a_large_output_is_whole_when_the_launch_ends() {
         assert!(cl.read(&out).into_iter().eq(0..COUNT as u32));
     });
 }
+
+#[test]
+fn each_launch_runs_once_while_rival_tiles_take_turns() {
+    Setup::cpu().run(|cl| {
+        const COUNT: usize = 1 << 16;
+        const LAUNCHES: u32 = 3000;
+        let kernel = cl.kernel(
+            "kernel void add(global uint4 *sums, global const uint4 *terms, global const uint *places) {
+                sums[get_global_id(0)] += terms[places[get_global_id(0)]];
+            }",
+        );
+        let places: Vec<u32> = (0..COUNT as u32).map(|index| index * 77 % 1000).collect();
+        let (sums, terms) = (cl.buffer(&vec![0_u32; 4 * COUNT]), cl.buffer(&Vec::from_iter(0..4000_u32)));
+        let order = cl.buffer(&places);
+        (0..LAUNCHES).for_each(|_| cl.launch(&kernel, &[&sums, &terms, &order], &[COUNT], &[]));
+        let wanted = places.iter().flat_map(|place| (4 * place..4 * place + 4).map(|term| LAUNCHES * term));
+        assert!(cl.read(&sums).into_iter().eq(wanted));
+    });
+}
+
+#[test]
+fn a_switch_with_a_case_for_every_value_takes_each() {
+    in_each_variant(|cl| {
+        let kernel = cl.kernel(
+            "kernel void pick(global int *out, global const uchar *keys) {
+                int i = get_global_id(0);
+                switch (keys[i * 5 % 37] & 3) {
+                case 0: out[i] = 10; break;
+                case 1: out[i] += 20; break;
+                case 2: out[i] *= 30; break;
+                default: out[i] = -i;
+                }
+            }",
+        );
+        let (out, keys) = (cl.buffer(&[2; 37]), cl.buffer(&Vec::from_iter(0..37_u8)));
+        cl.launch(&kernel, &[&out, &keys], &[37], &[]);
+        assert_eq!(cl.read(&out), Vec::from_iter((0..37).map(|i| [10, 22, 60, -i][(i * 5 % 37 % 4) as usize])));
+    });
+}

@@ -17,7 +17,7 @@ struct Unrolling {
     unsigned plain;
     // For a loop that indexes a private array, which can live in registers once every index is constant.
     unsigned private_array;
-    // For a loop that touches no memory.
+    // For a loop whose copies would not be simpler, as if it touches no memory.
     unsigned arithmetic;
 };
 
@@ -66,12 +66,15 @@ class Lanes final : public TargetTransformInfoImplCRTPBase<Lanes> {
     bool isLoweredToCall(const Function *) const override { return false; }
     unsigned getNumberOfRegisters(unsigned) const override { return 32; }
 
-    void getUnrollingPreferences(Loop *loop, ScalarEvolution &, TTI::UnrollingPreferences &preferences,
+    void getUnrollingPreferences(Loop *loop, ScalarEvolution &evolution, TTI::UnrollingPreferences &preferences,
                                  OptimizationRemarkEmitter *) const override {
         auto touches_memory = [](const BasicBlock *block) {
             return any_of(*block, [](const Instruction &instruction) { return instruction.mayReadOrWriteMemory(); });
         };
-        preferences.Threshold = any_of(loop->blocks(), touches_memory) ? limits.plain : limits.arithmetic;
+        // An inner loop that is still there although its count is known would only be copied.
+        auto stays = [&](const Loop *inner) { return evolution.getSmallConstantTripCount(inner) != 0; };
+        bool gains = any_of(loop->blocks(), touches_memory) && none_of(loop->getSubLoops(), stays);
+        preferences.Threshold = gains ? limits.plain : limits.arithmetic;
         for (const BasicBlock *block : loop->blocks())
             if (any_of(*block, [&](const Instruction &inst) { return indexes_private_array(inst, *loop); })) {
                 preferences.Threshold = limits.private_array;

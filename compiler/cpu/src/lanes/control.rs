@@ -7,8 +7,8 @@ use cruller_program::Effort;
 
 use super::{Lanes, Mask, Pieces};
 
-/// An arm with at most this many instructions runs under its mask without a test for whether any item takes it.
-const CHEAP_ARM: usize = 6;
+/// An arm with at most this many nodes runs under its mask without a test for whether any item takes it.
+const CHEAP_ARM: usize = 9;
 
 impl Lanes<'_> {
     fn block(&mut self, block: &Block, mask: &Mask) {
@@ -147,14 +147,22 @@ impl Lanes<'_> {
         }
     }
 
+    /// Whether an arm costs little even if no item is running.
     fn is_cheap_arm(&self, arm: &Block) -> bool {
-        arm.nodes.len() <= CHEAP_ARM && arm.nodes.iter().all(|node| self.is_cheap(node))
+        let (mut count, mut is_cheap) = (0, true);
+        arm.for_each_node(&mut |node| {
+            count += 1;
+            is_cheap &= count <= CHEAP_ARM && self.is_cheap(node);
+        });
+        is_cheap
     }
 
-    /// Whether a node costs little even if no item is running.
     fn is_cheap(&self, node: &Node) -> bool {
-        let Node::Inst(inst) = node else { return false };
-        let data = &self.function[*inst];
+        let data = match node {
+            Node::Inst(inst) => &self.function[*inst],
+            Node::If(node) => return !self.shapes[node.condition].is_uniform(),
+            Node::Loop(_) => return false,
+        };
         match data.op {
             cruller_ir::Op::Load | cruller_ir::Op::Store => {
                 let address = data.operands[0];

@@ -38,6 +38,11 @@ fn is_phi(instruction: &Value) -> bool {
     instruction.opcode() == Some(Opcode::LLVMPHI)
 }
 
+/// Whether a way out of a block is never taken, as the default of a `switch` that has a case for every value.
+fn is_dead_end(terminator: Value, successor: u32) -> bool {
+    terminator.successor(successor).first().opcode() == Some(Opcode::LLVMUnreachable)
+}
+
 impl Importer<'_> {
     pub(super) fn body(&mut self, kernel: Value) -> Result<()> {
         let blocks = reverse_postorder(kernel);
@@ -109,7 +114,8 @@ impl Importer<'_> {
     fn switch(&mut self, mut label: Label, switch: Value) -> Outcome<()> {
         let (selector, shape) = (self.operand(switch, 0)?, parts(switch.operand(0).ty(), self.layout)?);
         let mut cases: Vec<_> = (1..switch.successor_count()).collect();
-        cases.retain(|&case| switch.successor(case) != switch.successor(0));
+        let default = cases.last().copied().filter(|_| is_dead_end(switch, 0)).unwrap_or(0);
+        cases.retain(|&case| switch.successor(case) != switch.successor(default));
         cases.sort_by_key(|&case| self.labels[&switch.successor(case)]);
         for group in cases.chunk_by(|&a, &b| switch.successor(a) == switch.successor(b)) {
             let mut taken = self.builder.boolean(false);
@@ -122,7 +128,7 @@ impl Importer<'_> {
             let edges = [self.edge(switch, group[0])?, Edge { target: next, arguments: Vec::new() }];
             self.finish(mem::replace(&mut label, next), Exit::Branch(taken, edges));
         }
-        let default = self.edge(switch, 0)?;
+        let default = self.edge(switch, default)?;
         self.finish(label, Exit::Jump(default));
         Ok(())
     }

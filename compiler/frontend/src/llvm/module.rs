@@ -24,7 +24,7 @@ use super::*;
 pub struct Unrolling {
     pub plain: u32,
     pub private_array: u32,
-    /// For a loop that touches no memory.
+    /// For a loop whose copies would not be simpler, as if it touches no memory.
     pub arithmetic: u32,
 }
 

@@ -1,12 +1,16 @@
 //! Accesses whose lanes are constant distances apart: whole vectors of memory, and shuffles.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use cruller_export::Val;
 use cruller_program::Simd;
 
 use super::permute::{Recipe, permute};
 use super::{Lanes, Transfer};
+
+/// A masked store takes AMD's cores before AVX-512 as long as a dozen plain ones.
+const FEW_RUNS: usize = 4;
 
 /// The elements that an access touches, by their index in memory. Each has the element numbers and lanes that use it.
 pub(super) type Touched = BTreeMap<i64, Vec<(usize, usize)>>;
@@ -114,6 +118,19 @@ impl Lanes<'_> {
         permute(self.writer, sources, &recipes)
     }
 
+    /// The runs of a known mask, in powers of two, if storing them one by one is faster than a masked store.
+    fn few_runs(&self, mask: Val) -> Option<Vec<Range<usize>>> {
+        let truths = self.writer.as_constants(mask).filter(|_| self.plan.simd < Simd::Avx512)?;
+        let (mut runs, mut start) = (Vec::new(), 0);
+        while start < truths.len() {
+            let count = truths[start..].iter().take_while(|&&truth| truth != 0).count();
+            let length = count.checked_ilog2().map(|power| 1 << power);
+            runs.extend(length.map(|length| start..start + length));
+            start += length.unwrap_or(1);
+        }
+        Some(runs).filter(|runs| runs.len() <= FEW_RUNS)
+    }
+
     fn store_windows(&self, base: Val, touched: &Touched, windows: &[i64], transfer: &Transfer) {
         let (w, owners) = (self.writer, self.owners(touched, windows));
         for ((&start, owners), vector) in windows.iter().zip(&owners).zip(permute(w, &transfer.stored, &owners)) {
@@ -123,6 +140,13 @@ impl Lanes<'_> {
                 w.stream(address, vector, bytes.min(64) as u32);
             } else if is_full {
                 w.store(address, vector);
+            } else if let Some(runs) = self.few_runs(mask) {
+                for run in runs {
+                    w.store(
+                        w.displace(address, run.start as i64 * transfer.size),
+                        w.shuffle(vector, None, run.map(Some)),
+                    );
+                }
             } else {
                 w.intrinsic("masked.store", &[w.ty(vector), w.ty(address)], &[vector, address, mask]);
             }

@@ -2,6 +2,7 @@
 //! each lane and a transposition.
 
 use cruller_export::Val;
+use cruller_ir::{Op, Type};
 use cruller_program::Simd;
 
 use super::permute::{Recipe, permute};
@@ -15,7 +16,11 @@ impl Lanes<'_> {
             return self.nothing(transfer).to_vec();
         }
         let least = if transfer.is_store() { Simd::Avx512 } else { Simd::Avx2 };
-        if transfer.count > 1 || transfer.size < 4 || self.plan.simd < least || self.width == 1 {
+        let is_native = transfer.count == 1 && self.plan.simd >= least && self.width > 1;
+        if is_native && let Some(loaded) = self.within_words(pointers, transfer) {
+            return vec![loaded];
+        }
+        if !is_native || transfer.size < 4 {
             return self.by_lane(&self.take_apart(self.harmless(pointers, transfer.running)), transfer);
         }
         let (ty, running) = (w.vector(transfer.element, self.width), transfer.running);
@@ -24,6 +29,23 @@ impl Lanes<'_> {
             return Vec::new();
         }
         vec![w.intrinsic("masked.gather", &[ty, w.ty(pointers)], &[pointers, running, w.constant(ty, 0)])]
+    }
+
+    /// Loads small elements by gathering the aligned words that hold them, which lie in the same pages.
+    fn within_words(&self, pointers: Val, transfer: &Transfer) -> Option<Val> {
+        let w = self.writer;
+        let is_fit = transfer.size < 4 && transfer.is_aligned && !transfer.is_store();
+        let [base, offsets] =
+            w.base_and_offsets(pointers).filter(|&[_, offsets]| is_fit && w.bits(w.ty(offsets)) == 32)?;
+        let with = |op, value, number| self.operation(op, &[value, w.constant_like(value, number)], Type::I32);
+        let excess = with(Op::And, w.resize(w.reinterpret(base, w.int(64)), 32, false), 3);
+        let base = w.offset(base, w.sub(w.constant_like(excess, 0), excess));
+        let offsets = w.add(offsets, w.splat(excess, self.width));
+        let whole = Transfer { element: w.int(32), size: 4, ..transfer.clone() };
+        let words = self.scattered(w.offset(base, with(Op::And, offsets, !3)), &whole)[0];
+        let elements = self.operation(Op::Lshr, &[words, with(Op::Shl, offsets, 3)], Type::I32);
+        let elements = w.resize(elements, 8 * transfer.size as u32, false);
+        Some(w.reinterpret(elements, w.like(elements, transfer.element)))
     }
 
     /// Lane `l` accesses `base + offsets[l]`.
