@@ -16,6 +16,8 @@ const VENDORS: &str = "/etc/OpenCL/vendors";
 pub struct Driver {
     pub label: String,
     library: PathBuf,
+    /// An environment variable and its value.
+    setting: Option<(&'static str, &'static str)>,
 }
 
 impl FromStr for Driver {
@@ -23,18 +25,23 @@ impl FromStr for Driver {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (label, library) = text.split_once('=').ok_or("expected LABEL=LIBRARY")?;
-        Ok(Self { label: label.into(), library: library.into() })
+        Ok(Self { label: label.into(), library: library.into(), setting: None })
     }
 }
 
 impl Driver {
+    /// The same library under another label, with a setting.
+    pub fn with(&self, label: &str, name: &'static str, value: &'static str) -> Self {
+        Self { label: label.into(), library: self.library.clone(), setting: Some((name, value)) }
+    }
+
     /// The system's drivers that offer a device, other than Cruller.
     pub fn installed() -> Result<Vec<Self>> {
         let mut drivers = Vec::new();
         for entry in fs::read_dir(VENDORS).into_iter().flatten() {
             let path = entry?.path();
             let label = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            let driver = Self { label, library: fs::read_to_string(&path)?.trim().into() };
+            let driver = Self { label, library: fs::read_to_string(&path)?.trim().into(), setting: None };
             if driver.label != "cruller" && driver.measure(&Job::trial(), tempfile::tempdir()?.path()).is_ok() {
                 drivers.push(driver);
             }
@@ -50,7 +57,7 @@ impl Driver {
         fs::write(vendors.join("only.icd"), format!("{}\n", self.library.display()))?;
         let mut command = Command::new(std::env::current_exe()?);
         command.env(JOB_VARIABLE, serde_json::to_string(job)?).env(REPORT_VARIABLE, &report);
-        command.env("OCL_ICD_VENDORS", vendors).env_remove("OCL_ICD_FILENAMES");
+        command.env("OCL_ICD_VENDORS", vendors).env_remove("OCL_ICD_FILENAMES").envs(self.setting);
         command.envs(["XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"].map(|name| (name, home.join(name))));
         // A driver in a conda environment needs that environment's C++ library and linker.
         if let Some(prefix) = self.library.ancestors().find(|prefix| prefix.join("conda-meta").is_dir()) {
@@ -62,7 +69,8 @@ impl Driver {
             command.env("LD_LIBRARY_PATH", prefix.join("lib"));
         }
         let output = command.output()?;
-        ensure!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim());
+        let errors = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success() && !errors.contains("cruller: fault"), "{}: {}", output.status, errors.trim());
         postcard::from_bytes(&fs::read(report)?).context("reading the report")
     }
 }

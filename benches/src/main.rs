@@ -39,6 +39,9 @@ struct Arguments {
     /// Also time the way from source to the first result, with and without a cache.
     #[arg(long)]
     start: bool,
+    /// Run the first driver as `cruller check` does. With no other, its peer is its own generic code.
+    #[arg(long)]
+    check: bool,
     /// The file to which `cruller simulate --stats` appends. Reports simulated counts in place of times.
     #[arg(long)]
     stats: Option<PathBuf>,
@@ -52,7 +55,13 @@ fn main() -> Result<ExitCode> {
         return measure::serve(&serde_json::from_str(&job)?).map(|()| ExitCode::SUCCESS);
     }
     let mut arguments = Arguments::parse();
-    if arguments.drivers.len() == 1 {
+    if arguments.check {
+        let first = arguments.drivers[0].clone();
+        arguments.drivers[0] = first.with("checked", "CRULLER_CHECK", "1");
+        if arguments.drivers.len() == 1 {
+            arguments.drivers.push(first.with("generic", "CRULLER_SPECIALISE", "off"));
+        }
+    } else if arguments.drivers.len() == 1 {
         arguments.drivers.extend(Driver::installed()?);
     }
     let kernels = workloads::all().map(|(set, workload)| (set, workload.name, Some(workload)));

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::num::NonZeroU32;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -61,7 +60,6 @@ fn traces() -> impl TypedValueParser<Value = Trace> {
     PossibleValuesParser::new(Trace::VARIANTS).try_map(|name| name.parse::<Trace>())
 }
 
-/// Becomes the command, so that its signals and its exit status are the caller's to see.
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { chip, stats, trace, lazy, fail_allocation, interrupt_every, reset, command } = arguments;
     let stats = stats.as_deref().map(prepare_stats).transpose()?;
@@ -70,13 +68,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let inject = Injections { failed_allocation: fail_allocation, interrupt_every, reset };
     let settings = serde_json::to_string(&Settings { chip, stats, trace, lazy, inject })?;
 
-    let error = Command::new(&command[0])
+    let mut program = Command::new(&command[0]);
+    program
         .args(&command[1..])
         .env(Settings::VARIABLE, settings)
         .envs(is_observed.then_some(("CRULLER_SELF_TEST", "0")))
-        .env("LD_PRELOAD", prepend("LD_PRELOAD", &library()?)?)
-        .exec();
-    Err(error).with_context(|| format!("cannot run {}", command[0].display()))
+        .env("LD_PRELOAD", prepend("LD_PRELOAD", &library()?)?);
+    crate::child::replace_self(&mut program)
 }
 
 /// Checks that the file can be written, and names it so that children may change their directory.

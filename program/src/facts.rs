@@ -19,6 +19,8 @@ pub const BUFFER_ALIGNMENT: u64 = 64;
 pub struct Facts {
     /// A buffer or a global id may exceed [`SMALL_LIMIT`], or an argument points into memory of unknown extent.
     pub huge: bool,
+    /// The launch tells the bounds of its memory, as [`crate::check`] lays down, and the code is to check them.
+    pub checked: bool,
     /// The size of every work-group. Absent for a range with smaller groups at its edges.
     pub local_size: Option<[u32; 3]>,
     /// The size of the range.

@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 pub mod binary;
+pub mod check;
 pub mod cpu;
 pub mod enqueue;
 mod facts;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{cpu, intel, nvidia, printf};
+use crate::{check, cpu, intel, nvidia, printf};
 
 /// The form of a program that no machine code depends on: LLVM bitcode for `spir` or `spir64`, without builtins.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,6 +151,8 @@ pub struct Code {
     pub shaping_arguments: Vec<u32>,
     /// The kernel's calls of `printf`.
     pub print: printf::Table,
+    /// What it checks, if it is [`crate::Facts::checked`].
+    pub checks: Option<check::Table>,
 }
 
 /// Machine code for one kind of device.

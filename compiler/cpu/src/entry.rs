@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use cruller_export::{LLVMIntPredicate, LLVMOpcode, Val, Writer};
+use cruller_export::{LLVMIntPredicate, LLVMOpcode, Lines, Val, Writer};
 use cruller_ir::{Dim, Function, Layout, Leaf, SecondaryMap, Space, System, Type, Value};
 use cruller_llvm::inkwell::context::Context;
 use cruller_llvm::inkwell::module::Module;
@@ -18,7 +18,8 @@ use crate::variant::{Variant, Variants};
 /// Writes the module, and gives it with the bytes of workspace that a work-item needs.
 pub fn write<'c>(context: &'c Context, variants: &Variants, local: &Layout, plan: &Plan) -> (Module<'c>, u64) {
     let attempt = |unread: Vec<Value>| {
-        let module = context.create_module(&variants.main.function.name);
+        let kernel = &variants.main.function;
+        let module = if kernel.debug { Lines::Dwarf } else { Lines::None }.module(context, kernel);
         let mut writer = Writer::new(&module, cpu::ENTRY, 3, &machine::ATTRIBUTES);
         if plan.simd < Simd::Avx512 && plan.lanes > 1 {
             writer.keep_truths_in_lanes();

@@ -28,6 +28,8 @@ pub struct Writer<'m> {
     pub(crate) function: LLVMValueRef,
     pub(crate) module: LLVMModuleRef,
     pub(crate) truths_in_lanes: bool,
+    /// For each source file, if the code tells its positions.
+    pub(crate) scopes: Vec<LLVMMetadataRef>,
     borrow: PhantomData<&'m ()>,
 }
 
@@ -57,7 +59,11 @@ impl<'m> Writer<'m> {
         let (context, function) = (context.as_ctx_ref(), function.as_value_ref());
         let builder = llvm!(LLVMCreateBuilderInContext(context));
         llvm!(LLVMPositionBuilderAtEnd(builder, entry));
-        Self { context, builder, function, truths_in_lanes: false, module: module.as_mut_ptr(), borrow: PhantomData }
+        let (scopes, borrow) = (Vec::new(), PhantomData);
+        let mut writer =
+            Self { context, builder, function, truths_in_lanes: false, module: module.as_mut_ptr(), scopes, borrow };
+        writer.adopt_scopes(module);
+        writer
     }
 
     /// A parameter of the function.

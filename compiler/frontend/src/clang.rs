@@ -30,7 +30,6 @@ const ARGUMENTS: &[&str] = &[
     // Otherwise clang forbids unrolling in the metadata of each loop.
     "-funroll-loops",
     "-disable-lifetime-markers",
-    "-discard-value-names",
     // Real programs pun types and read variables that they have not set, and expect no more than odd values.
     "-relaxed-aliasing",
     "-no-enable-noundef-analysis",
@@ -84,6 +83,7 @@ fn arguments(source: &Source, options: &Options, target: &Target) -> Vec<String>
     // Clang holds the newer extensions back from 1.x and lacks some, but declares functions by the macros that it sees.
     target.language_extensions().for_each(|name| add(&[&format!("-D{name}=1")]));
     let flags = [
+        (!options.debug, "-discard-value-names"),
         (options.relaxed_math, "-D__FAST_RELAXED_MATH__=1"),
         (options.exact_division, "-cl-fp32-correctly-rounded-divide-sqrt"),
         (options.uniform_groups, "-cl-uniform-work-group-size"),

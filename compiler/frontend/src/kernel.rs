@@ -6,7 +6,7 @@ use cruller_ir::Function;
 use cruller_program::{Effort, Facts, Portable, Signature, Target, printf};
 
 use crate::llvm::{Context, TypeKind};
-use crate::prepare::{division, facts, float, library, passes};
+use crate::prepare::{division, facts, float, library, passes, pins};
 use crate::signature::signature;
 use crate::{Error, Result, import, spir};
 
@@ -38,7 +38,7 @@ pub struct Kernel {
 /// Is told the name of each stage that ends, and shown its product.
 pub type Observer<'a> = &'a mut dyn FnMut(&str, &dyn Display);
 
-/// Lowers one kernel of a program. The stages are `linked`, `inlined`, `llvm` and `ir`.
+/// Lowers one kernel of a program. The stages are `program`, `linked`, `inlined`, `llvm` and `ir`.
 pub fn lower(program: &Portable, variant: Variant, observer: Observer) -> Result<Kernel> {
     let Variant { kernel: name, target, effort, .. } = variant;
     let context = Context::new();
@@ -48,6 +48,11 @@ pub fn lower(program: &Portable, variant: Variant, observer: Observer) -> Result
     let kernel = module.function(name).filter(|function| function.is_kernel());
     let kernel = kernel.ok_or_else(|| Error::program(format!("the program has no kernel '{name}'")))?;
     let signature = signature(kernel, module.layout())?;
+
+    observer("program", &module);
+    if variant.facts.checked {
+        pins::place(&module);
+    }
 
     // These steps are the same for every variant. They make each choice that changes the bits of a result.
     float::expose_square_roots(&module);
@@ -60,6 +65,9 @@ pub fn lower(program: &Portable, variant: Variant, observer: Observer) -> Result
 
     facts::apply(&module, kernel, &signature, variant);
     passes::optimise(&module, kernel, target, effort);
+    if variant.facts.checked {
+        pins::release(&module);
+    }
     observer("llvm", &module);
 
     let (function, print) = import::import(&module, kernel, &signature)?;

@@ -70,7 +70,11 @@ fn translate<'c>(
         Language::SpirV(constants) => spirv::compile(context, source, constants, options, target)?,
     };
     blocks::lower(&module, options)?;
-    let marks = [(options.relaxed_math, spir::RELAXED_MATH), (options.unoptimised, spir::UNOPTIMISED)];
+    let marks = [
+        (options.relaxed_math, spir::RELAXED_MATH),
+        (options.unoptimised, spir::UNOPTIMISED),
+        (options.debug, spir::DEBUG),
+    ];
     for function in module.functions().filter(|function| !function.is_declaration()) {
         for (_, mark) in marks.iter().filter(|(wanted, _)| *wanted) {
             function.mark(Site::Function, mark);

@@ -10,6 +10,8 @@ pub const RELAXED_MATH: &CStr = c"cruller-relaxed-math";
 pub const UNOPTIMISED: &CStr = c"cruller-unoptimised";
 /// On a function: it uses device queues or their events.
 pub const ENQUEUES: &CStr = c"cruller-enqueues";
+/// On a kernel: it was built with `-g`.
+pub const DEBUG: &CStr = c"cruller-debug";
 /// On a kernel's parameter: no other parameter or variable reaches its memory. `shim/passes.cpp` reads it.
 pub const DISJOINT: &CStr = c"cruller-disjoint";
 /// Metadata on a global variable: its offset in the program's data.

@@ -191,6 +191,10 @@ pub struct Function {
     pub files: Vec<String>,
     /// The memory that it declares.
     pub slots: PrimaryMap<Slot, SlotData>,
+    /// What the source calls each slot, where that is known.
+    pub slot_names: SecondaryMap<Slot, String>,
+    /// It was built with `-g`, so its machine code should tell debuggers its positions.
+    pub debug: bool,
     /// What a work-item does. It yields nothing.
     pub body: Block,
     values: PrimaryMap<Value, (Type, Definition)>,
@@ -206,6 +210,8 @@ impl Function {
             pointer_bits,
             files: Vec::new(),
             slots: PrimaryMap::new(),
+            slot_names: SecondaryMap::new(),
+            debug: false,
             body: Block::default(),
             values: PrimaryMap::new(),
             insts: PrimaryMap::new(),
@@ -335,6 +341,13 @@ impl Function {
         let ty = Type::Ptr(data.space);
         let slot = self.slots.push(data);
         self.leaf(ty, Leaf::Slot(slot))
+    }
+
+    /// Names the slot that a pointer from [`Self::add_slot`] is the start of.
+    pub fn name_slot(&mut self, pointer: Value, name: &str) {
+        if let Some(Leaf::Slot(slot)) = self.as_leaf(pointer) {
+            self.slot_names[slot] = name.into();
+        }
     }
 
     /// A new value for use as a parameter, or as the result of an `if` or a loop.

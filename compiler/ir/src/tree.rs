@@ -1,6 +1,6 @@
 //! Structured control flow.
 
-use crate::{Function, Inst, InstData, Position, SecondaryMap, Value, Values};
+use crate::{EntitySet, Function, Inst, InstData, Position, SecondaryMap, Value, Values};
 
 /// Nodes that run in order. Values defined in a block are in scope to its end.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -171,6 +171,17 @@ impl Block {
         sources
     }
 
+    /// The same, and for each result of an if its condition too.
+    pub fn decision_sources(&self) -> SecondaryMap<Value, Values> {
+        let mut sources = self.merge_sources();
+        self.for_each_node(&mut |node| {
+            if let Node::If(node) = node {
+                node.results.iter().for_each(|&result| sources[result].push(node.condition));
+            }
+        });
+        sources
+    }
+
     /// Each value that the block defines at any depth, in program order.
     pub fn definitions(&self, function: &Function) -> Vec<Value> {
         fn collect(block: &Block, function: &Function, values: &mut Vec<Value>) {
@@ -199,6 +210,18 @@ impl If {
 }
 
 impl Loop {
+    /// The loop's own values that its condition depends on. `sources` come from [`Block::decision_sources`].
+    pub fn deciders(&self, function: &Function, sources: &SecondaryMap<Value, Values>) -> EntitySet<Value> {
+        let (mut inside, mut found, mut work) = (EntitySet::new(), EntitySet::new(), vec![self.repeat]);
+        inside.extend(self.body.definitions(function).into_iter().chain(self.parameters.iter().copied()));
+        while let Some(value) = work.pop() {
+            if inside.contains(value) && found.insert(value) {
+                work.extend(function.producer(value).map_or(&sources[value], |data| &data.operands));
+            }
+        }
+        found
+    }
+
     /// Adds a result, which is the last value of `exit`.
     pub fn add_result(&mut self, function: &mut Function, exit: Value) -> Value {
         let result = function.merge(function.ty(exit));

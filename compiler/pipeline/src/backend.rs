@@ -15,7 +15,12 @@ pub fn compile(kernel: Kernel, variant: Variant, dump: &mut Dump) -> Result<Code
     }
 }
 
-fn for_cpu(kernel: Kernel, simd: Simd, variant: Variant, dump: &mut Dump) -> Result<Code> {
+fn for_cpu(mut kernel: Kernel, simd: Simd, variant: Variant, dump: &mut Dump) -> Result<Code> {
+    let checks = variant.facts.checked.then(|| {
+        let table = cruller_check::instrument(&mut kernel.function, &kernel.signature, variant.facts);
+        dump.show("checked", &kernel.function);
+        table
+    });
     let (effort, tile) = match variant.effort {
         Effort::Rival(tile) => (Effort::Full, Some(tile)),
         effort => (effort, None),
@@ -30,6 +35,7 @@ fn for_cpu(kernel: Kernel, simd: Simd, variant: Variant, dump: &mut Dump) -> Res
     })?;
     Ok(Code {
         machine: Machine::Cpu(output.kernel),
+        checks,
         local_size: output.local_size,
         private_size: output.private_size,
         max_group_size: cpu::MAX_GROUP_SIZE,
@@ -57,6 +63,7 @@ fn for_gen(kernel: Kernel, chip: Chip, variant: Variant, dump: &mut Dump) -> Res
     dump.show("asm", &output);
     Ok(Code {
         machine: Machine::Gen(output.kernel),
+        checks: None,
         local_size: output.local_size,
         private_size: output.private_size,
         max_group_size: variant.target.max_group_size(),
@@ -77,6 +84,7 @@ fn for_nvidia(kernel: Kernel, sm: Sm, variant: Variant, dump: &mut Dump) -> Resu
     })?;
     Ok(Code {
         machine: Machine::Nvidia(output.kernel),
+        checks: None,
         local_size: output.local_size,
         private_size: output.private_size,
         max_group_size: nvidia::MAX_GROUP_SIZE,

@@ -5,6 +5,15 @@ use std::env;
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use cruller_ir::passes::Optional;
+use strum::VariantNames;
+
+/// In the order in which they come. `docs/command.md` describes them.
+const STAGES: &[&str] = &[
+    "source", "program", "linked", "inlined", "llvm", "ir", "checked", "tiled", "lanes", "lowered", "fused", "nvvm",
+    "asm",
+];
+
 /// Which stages to show, and where.
 #[derive(Default)]
 pub struct Dump {
@@ -19,7 +28,18 @@ pub struct Dump {
 impl Dump {
     /// Prints the stages that `CRULLER_DUMP` names to standard error.
     pub fn from_environment() -> Self {
-        Self { printed: env::var("CRULLER_DUMP").unwrap_or_default(), kept: None, sources: BTreeMap::new() }
+        Self { printed: env::var(Optional::VARIABLE).unwrap_or_default(), kept: None, sources: BTreeMap::new() }
+    }
+
+    /// Describes a word of `CRULLER_DUMP` that means nothing.
+    pub fn check_environment() -> Result<(), String> {
+        let is_known = |word: &&str| {
+            ["", "all"].contains(word) || STAGES.contains(word) || Optional::turned_off_by(word).is_some()
+        };
+        Self::from_environment().printed.split(',').find(|word| !is_known(word)).map_or(Ok(()), |word| {
+            let (stages, passes) = (STAGES.join(", "), Optional::VARIANTS.join(", no-"));
+            Err(format!("{} has the word '{word}'; the choices are all, {stages}, no-{passes}", Optional::VARIABLE))
+        })
     }
 
     /// Also keeps one stage for [`Self::into_text`].

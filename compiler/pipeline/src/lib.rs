@@ -9,11 +9,12 @@ mod dump;
 mod explain;
 mod listings;
 
+use std::fmt::from_fn;
 use std::panic::{self, AssertUnwindSafe};
 
 use cruller_frontend::{self as frontend, Kernel, Options, Report};
 pub use cruller_frontend::{Error, Result, Variant, read_file};
-use cruller_program::{Code, Effort, Facts, Failure, Job, Module, Output, Portable, Reply, Request, Target};
+use cruller_program::{Code, Effort, Facts, Failure, Job, Language, Module, Output, Portable, Reply, Request, Target};
 pub use dump::Dump;
 pub use explain::{Explanation, explain};
 pub use listings::listing;
@@ -42,6 +43,12 @@ pub fn answer(request: &Request) -> Reply {
 }
 
 fn run(Request { target, job }: &Request, report: &mut Report) -> Result<Output> {
+    if let Job::Compile(source) | Job::Build(source) = job
+        && source.language == Language::C
+    {
+        let text = from_fn(|out| write!(out, "// {}\n{}", source.options, String::from_utf8_lossy(&source.text)));
+        Dump::from_environment().show("source", &text);
+    }
     Ok(match job {
         Job::Compile(source) => {
             Output::Object(frontend::compile(source, &Options::for_compiler(&source.options)?, target, report)?)

@@ -88,7 +88,8 @@ pub fn compile(mut function: Function, settings: &Settings, show: Show) -> Resul
     let symbol = symbol(&function.name);
 
     prepare(&mut function, settings.facts);
-    let fusions = (settings.effort == Effort::Full).then(|| Fusions::new(&function, settings.facts));
+    let fusions = (settings.effort == Effort::Full && !cruller_ir::passes::Optional::Fuse.is_off())
+        .then(|| Fusions::new(&function, settings.facts));
     let mut entry = |mut function: Function, fusion: Fusion| {
         let settings = &Settings { facts: &fusion.facts(settings.facts), ..*settings };
         finish(&mut function, settings.facts, settings.effort);

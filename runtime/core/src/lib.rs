@@ -4,6 +4,7 @@
 //! [`Action`] into operations on its device. Programs are built by a separate process, whose answers are cached on
 //! disk. `unsafe` is confined to calls of the C library and to [`device::HostPointer`].
 
+pub mod check;
 pub mod compiler;
 mod context;
 pub mod device;
@@ -11,11 +12,13 @@ mod error;
 mod event;
 mod header;
 pub mod image;
+pub mod journal;
 mod kernel;
 mod memory;
 mod printf;
 pub mod process;
 mod processor;
+pub mod profile;
 mod program;
 mod queue;
 mod sampler;

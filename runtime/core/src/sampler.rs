@@ -24,7 +24,8 @@ pub struct Sampler {
 }
 
 /// A `cl_addressing_mode`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::FromRepr)]
+#[strum(serialize_all = "snake_case")]
 #[repr(u32)]
 pub enum Addressing {
     /// Coordinates are always inside.
@@ -40,7 +41,8 @@ pub enum Addressing {
 }
 
 /// A `cl_filter_mode`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::FromRepr)]
+#[strum(serialize_all = "snake_case")]
 #[repr(u32)]
 pub enum Filter {
     /// The nearest pixel.
@@ -50,19 +52,24 @@ pub enum Filter {
 }
 
 impl Sampler {
-    /// The sampler as OpenCL C spells it, with the values that clang's `opencl-c-base.h` gives the `CLK_` names.
+    /// The sampler as OpenCL C spells it.
     pub fn bits(&self) -> u32 {
-        let addressing = match self.addressing {
-            Addressing::None => 0,
-            Addressing::ClampToEdge => 2,
-            Addressing::Clamp => 4,
-            Addressing::Repeat => 6,
-            Addressing::MirroredRepeat => 8,
-        };
-        let filter = match self.filter {
-            Filter::Nearest => 0x10,
-            Filter::Linear => 0x20,
-        };
-        u32::from(self.normalised) | addressing | filter
+        sampler_bits(self.normalised, self.addressing, self.filter)
     }
+}
+
+/// A sampler's settings, with the values that clang's `opencl-c-base.h` gives the `CLK_` names.
+pub fn sampler_bits(normalised: bool, addressing: Addressing, filter: Filter) -> u32 {
+    let addressing = match addressing {
+        Addressing::None => 0,
+        Addressing::ClampToEdge => 2,
+        Addressing::Clamp => 4,
+        Addressing::Repeat => 6,
+        Addressing::MirroredRepeat => 8,
+    };
+    let filter = match filter {
+        Filter::Nearest => 0x10,
+        Filter::Linear => 0x20,
+    };
+    u32::from(normalised) | addressing | filter
 }

@@ -10,7 +10,12 @@ use std::sync::LazyLock;
 
 /// The settings, which are read once.
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
-    specialise: read("CRULLER_SPECIALISE").unwrap_or(Specialise::Background),
+    specialise: match flag("CRULLER_CHECK") {
+        true => Specialise::Off,
+        false => read("CRULLER_SPECIALISE").unwrap_or(Specialise::Background),
+    },
+    check: flag("CRULLER_CHECK"),
+    options: read("CRULLER_OPTIONS").into_iter().chain(flag("CRULLER_CHECK").then(|| "-g".into())).collect(),
     cache_size: read::<u64>("CRULLER_CACHE_MIB").unwrap_or(1024).saturating_mul(1 << 20),
     cache_directory: cache_directory().filter(|_| !wants_dumps()),
     compiler: read("CRULLER_COMPILER"),
@@ -25,6 +30,10 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
 pub struct Settings {
     /// When kernels are specialised.
     pub specialise: Specialise,
+    /// Whether kernels on the CPU check their accesses and barriers.
+    pub check: bool,
+    /// Build options that follow the application's.
+    pub options: Vec<String>,
     /// The bound on the cache in bytes. Zero turns it off.
     pub cache_size: u64,
     /// Where the cache is, if it can be used.

@@ -10,10 +10,10 @@ use cruller_program::cpu::{self, ALIGNMENT, Span, Unit, WORKSPACE_SLACK};
 use cruller_runtime::device::{Executable, Launch, Memory, now};
 use cruller_runtime::{Error, Result};
 
-use crate::Threads;
 use crate::loader::{Image, LoadError};
 use crate::schedule::{Shares, boxes, handover};
 use crate::scratch::Scratch;
+use crate::{Threads, debug};
 
 /// Less work than this, in nanoseconds of one thread, is done sooner alone than it is shared out.
 const PARALLEL_WORK: f32 = 4_000.0;
@@ -41,6 +41,7 @@ pub struct LoadedKernel {
     offsets: Vec<usize>,
     /// The bits of an `f32`: the nanoseconds that a work-item has lately taken. It is zero before the first launch.
     item_time: AtomicU32,
+    _registration: Option<debug::Registration>,
     _image: Image,
 }
 
@@ -55,6 +56,7 @@ impl LoadedKernel {
             kernel: cpu::Kernel { object: Vec::new(), rivals: Vec::new(), ..*kernel },
             offsets: signature.parameters.iter().map(|parameter| parameter.offset as usize).collect(),
             item_time: AtomicU32::new(0),
+            _registration: debug::publish(&kernel.object, &image, &signature.name),
             _image: image,
         })
     }

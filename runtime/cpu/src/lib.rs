@@ -3,6 +3,7 @@
 //! Kernels are machine code that runs work-items in SIMD lanes. This crate loads it, and divides each launch and each
 //! large transfer between the caller's thread and a pool.
 
+mod debug;
 mod describe;
 mod launch;
 mod loader;
@@ -15,7 +16,8 @@ use std::sync::Arc;
 
 use cruller_program::{Code, Machine, Signature};
 use cruller_runtime::device::{
-    Allocation, Device, DeviceInfo, Executable, Fence, Finished, HostPointer, Memory, Operation, Progress, Stream,
+    Allocation, Device, DeviceInfo, Executable, Fence, Finished, Found, HostPointer, Memory, Operation, Progress,
+    Stream,
 };
 use cruller_runtime::process::PerProcess;
 use cruller_runtime::{Error, HostBlock, Result, settings};
@@ -25,8 +27,8 @@ pub use self::loader::{Image, LoadError};
 use self::pool::Pool;
 
 /// The CPU, if it has at least SSE4.2.
-pub fn devices() -> Vec<Box<dyn Device>> {
-    describe::host().map(Cpu::boxed).into_iter().collect()
+pub fn devices() -> Vec<Found> {
+    vec![describe::host().map(Cpu::boxed).ok_or_else(|| "this processor lacks SSE4.2".into())]
 }
 
 struct Cpu {

@@ -44,6 +44,7 @@ pub enum LoadError {
 pub struct Image {
     memory: Mmap,
     entry: usize,
+    sections: HashMap<SectionIndex, usize>,
 }
 
 impl Image {
@@ -70,7 +71,16 @@ impl Image {
         }
         let symbol = file.symbol_by_name(entry).ok_or_else(|| LoadError::Undefined(entry.into()))?;
         let entry = linker.address(symbol.index())? - linker.base();
-        Ok(Self { memory: linker.memory.make_exec()?, entry })
+        Ok(Self { memory: linker.memory.make_exec()?, entry, sections: linker.sections })
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.memory
+    }
+
+    /// Where one of the object's sections is, if it was loaded.
+    pub(crate) fn offset(&self, section: SectionIndex) -> Option<usize> {
+        self.sections.get(&section).copied()
     }
 
     /// The address of the entry point.

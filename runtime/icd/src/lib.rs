@@ -5,5 +5,6 @@
 
 mod api;
 mod c;
+mod debugger;
 mod dispatch;
 mod platform;

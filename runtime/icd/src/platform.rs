@@ -2,19 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use cruller_runtime::device::{Device, DeviceKind};
-use cruller_runtime::{Header, Processor, compiler, self_test, settings};
+use cruller_runtime::device::DeviceKind;
+use cruller_runtime::{Header, Processor, compiler, settings};
 use opencl_sys as cl;
-
-/// Finds the devices of one kind of hardware.
-type Driver = fn() -> Vec<Box<dyn Device>>;
-
-/// Each driver by its name in `CRULLER_DEVICES`, in the default order: GPUs first.
-const DRIVERS: &[(&str, Driver)] = &[
-    ("nvidia", cruller_runtime_nvidia::devices),
-    ("gen", cruller_runtime_intel::devices),
-    ("cpu", cruller_cpu_device::devices),
-];
 
 /// A `cl_platform_id`.
 #[repr(C)]
@@ -30,22 +20,7 @@ pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
 });
 
 /// The devices on offer.
-pub static PROCESSORS: LazyLock<Vec<Arc<Processor>>> = LazyLock::new(|| {
-    let drivers: Vec<_> = match settings::read::<String>("CRULLER_DEVICES") {
-        Some(names) => names.split(',').filter_map(driver).collect(),
-        None => DRIVERS.iter().map(|(_, driver)| *driver).collect(),
-    };
-    drivers.into_iter().flat_map(|driver| driver()).map(Processor::new).filter(self_test::admits).collect()
-});
-
-fn driver(name: &str) -> Option<Driver> {
-    let found = DRIVERS.iter().find(|(known, _)| *known == name.trim());
-    if found.is_none() {
-        let known: Vec<_> = DRIVERS.iter().map(|(name, _)| *name).collect();
-        settings::report(format_args!("ignoring {name:?} in CRULLER_DEVICES: the choices are {}", known.join(", ")));
-    }
-    found.map(|(_, driver)| *driver)
-}
+pub static PROCESSORS: LazyLock<Vec<Arc<Processor>>> = LazyLock::new(cruller_devices::offered);
 
 /// The type that a device is presented as.
 pub fn device_type(processor: &Processor) -> cl::cl_device_type {

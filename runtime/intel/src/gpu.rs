@@ -47,9 +47,16 @@ pub struct Gpu {
 
 impl Gpu {
     /// The GPU behind a node, if the driver supports it and the kernel.
-    pub fn new(node: Node) -> Option<Arc<Self>> {
-        let pci_id = node.parameter(param::CHIPSET_ID)?.try_into().ok()?;
-        let model = Model::from_pci_id(pci_id)?;
+    pub fn new(node: Node) -> Result<Arc<Self>, String> {
+        let pci_id = node.parameter(param::CHIPSET_ID).unwrap_or(0) as u16;
+        let model = Model::from_pci_id(pci_id)
+            .ok_or_else(|| format!("the Intel GPU with the PCI id {pci_id:#06x} is not one of Gen7 to Gen9"))?;
+        Self::open(node, pci_id, model).ok_or_else(|| {
+            format!("Linux's i915 lacks soft pinning or a usable address space for the GPU {pci_id:#06x}")
+        })
+    }
+
+    fn open(node: Node, pci_id: u16, model: &'static Model) -> Option<Arc<Self>> {
         let generation = model.chip.generation();
         let has = |param| node.parameter(param).filter(|&value| value > 0);
         let (address_space, addresses) = if generation >= Generation::Gen8 {

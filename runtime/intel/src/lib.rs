@@ -20,9 +20,15 @@ mod slices;
 mod stream;
 mod submission;
 
-use cruller_runtime::device::Device;
+use cruller_runtime::device::Found;
 
-/// Every supported GPU that the user may open.
-pub fn devices() -> Vec<Box<dyn Device>> {
-    node::Node::all().filter_map(gpu::Gpu::new).map(|gpu| Box::new(device::GenDevice::new(gpu)) as _).collect()
+/// What each render node gives.
+pub fn devices() -> Vec<Found> {
+    let open = |node: Result<_, _>| Ok(Box::new(device::GenDevice::new(gpu::Gpu::new(node?)?)) as _);
+    let found: Vec<_> = node::Node::all().map(open).collect();
+    if found.is_empty() {
+        vec![Err("there is no /dev/dri/renderD*, so Linux's i915 has found no GPU".into())]
+    } else {
+        found
+    }
 }

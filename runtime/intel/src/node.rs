@@ -21,14 +21,22 @@ pub struct Driver {
 }
 
 impl Node {
-    /// Those that exist and that the user may open.
-    pub fn all() -> impl Iterator<Item = Self> {
-        let open = |minor| File::options().read(true).write(true).open(format!("/dev/dri/renderD{minor}")).ok();
-        MINORS.filter_map(open).map(Self).filter(Self::is_i915)
-    }
-
-    fn is_i915(&self) -> bool {
-        self.driver().is_some_and(|driver| driver.name == "i915")
+    /// Each render node that exists, or why it is of no use.
+    pub fn all() -> impl Iterator<Item = Result<Self, String>> {
+        MINORS.filter_map(|minor| {
+            let path = format!("/dev/dri/renderD{minor}");
+            Some(match File::options().read(true).write(true).open(&path).map(Self) {
+                Ok(node) => match node.driver().map(|driver| driver.name).as_deref() {
+                    Some("i915") => Ok(node),
+                    name => Err(format!("{path} belongs to {}, not to i915", name.unwrap_or("another driver"))),
+                },
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                    Err(format!("you may not open {path}; join the group that owns it, usually `render`"))
+                }
+                Err(error) => Err(format!("cannot open {path}: {error}")),
+            })
+        })
     }
 
     /// What the kernel's driver says of itself.

@@ -42,17 +42,22 @@ pub fn check(call: &str, result: CUresult) -> Result {
 }
 
 /// Starts the driver, if there is one that is recent enough.
-pub fn devices() -> Result<Vec<CUdevice>> {
+pub fn devices() -> Result<Vec<CUdevice>, String> {
     // cudarc would search for dozens of names, and panic if none were there.
     // SAFETY: NVIDIA's library may be loaded at any time, and the calls only write their products.
     unsafe {
-        let _library = libloading::Library::new("libcuda.so.1").map_err(|_| Error::DeviceNotFound)?;
-        cu!(cuInit(0))?;
-        if cu_get!(cuDriverGetVersion())? < MIN_VERSION {
-            settings::log(format_args!("NVIDIA's driver is older than version 520, so its GPUs are not offered"));
-            return Err(Error::DeviceNotFound);
+        let _library =
+            libloading::Library::new("libcuda.so.1").map_err(|_| "NVIDIA's libcuda.so.1 is not installed")?;
+        match sys::cuInit(0) {
+            CUresult::CUDA_SUCCESS => {}
+            CUresult::CUDA_ERROR_NO_DEVICE => return Err("NVIDIA's driver shows no GPU".into()),
+            error => return Err(format!("NVIDIA's driver does not start: CUDA's error {}", error as u32)),
         }
-        (0..cu_get!(cuDeviceGetCount())?).map(|ordinal| cu_get!(cuDeviceGet(ordinal))).collect()
+        if cu_get!(cuDriverGetVersion()).is_ok_and(|version| version < MIN_VERSION) {
+            return Err("NVIDIA's driver is older than version 520".into());
+        }
+        let list = || (0..cu_get!(cuDeviceGetCount())?).map(|ordinal| cu_get!(cuDeviceGet(ordinal))).collect();
+        Result::map_err(list(), |_: Error| "NVIDIA's driver cannot list its GPUs".into())
     }
 }
 

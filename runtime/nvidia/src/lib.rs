@@ -18,7 +18,7 @@ mod transfer;
 use std::sync::{Arc, OnceLock};
 
 use cruller_program::{Code, Machine, Signature};
-use cruller_runtime::device::{Allocation, Device, DeviceInfo, Executable, Memory, Stream};
+use cruller_runtime::device::{Allocation, Device, DeviceInfo, Executable, Found, Memory, Stream};
 use cruller_runtime::sync::get_or_try_init;
 use cruller_runtime::{Error, Result};
 use cudarc::driver::sys::CUdevice;
@@ -29,13 +29,14 @@ use self::memory::GpuMemory;
 use self::staging::Staging;
 use self::stream::GpuStream;
 
-/// Each GPU of compute capability 6.0 or later. There are none without NVIDIA's driver.
-pub fn devices() -> Vec<Box<dyn Device>> {
+/// Each GPU of compute capability 6.0 or later, and why the others are missing.
+pub fn devices() -> Vec<Found> {
     let open = |device: CUdevice| {
-        let info = describe::describe(device).ok()??;
-        Some(Box::new(Gpu { device, info, context: OnceLock::new(), staging: Arc::default() }) as Box<dyn Device>)
+        let info = describe::describe(device).map_err(|_| format!("NVIDIA's GPU {device} does not answer"))?;
+        let info = info.ok_or_else(|| format!("NVIDIA's GPU {device} is older than compute capability 6.0"))?;
+        Ok(Box::new(Gpu { device, info, context: OnceLock::new(), staging: Arc::default() }) as Box<dyn Device>)
     };
-    cuda::devices().unwrap_or_default().into_iter().filter_map(open).collect()
+    cuda::devices().map_or_else(|reason| vec![Err(reason)], |devices| devices.into_iter().map(open).collect())
 }
 
 struct Gpu {

@@ -128,13 +128,13 @@ fn a_thread_with_a_small_stack_can_build_and_run_a_kernel_with_large_private_arr
 }
 
 #[test]
-fn the_library_exports_only_what_the_loader_needs() {
+fn the_library_exports_only_what_the_loader_and_debuggers_need() {
     let listing =
         Command::new("nm").args(["-D", "--defined-only", "-j"]).arg(PRODUCTS.join("libcruller.so")).output().unwrap();
-    assert_eq!(
-        String::from_utf8_lossy(&listing.stdout),
-        "clGetExtensionFunctionAddress\nclGetPlatformInfo\nclIcdGetPlatformIDsKHR\n"
-    );
+    let mut symbols: Vec<_> = str::from_utf8(&listing.stdout).unwrap().lines().collect();
+    symbols.sort_unstable();
+    assert_eq!(symbols[..2], ["__jit_debug_descriptor", "__jit_debug_register_code"]);
+    assert_eq!(symbols[2..], ["clGetExtensionFunctionAddress", "clGetPlatformInfo", "clIcdGetPlatformIDsKHR"]);
 }
 
 #[test]

@@ -38,6 +38,9 @@ pub struct Interior {
 
 /// The kernel under what holds in most tiles, if anything does. Addresses must be narrow, and are so in the result.
 pub fn interior(function: &Function, plan: &Plan, tiling: Tiling) -> Option<Interior> {
+    if cruller_ir::passes::Optional::Interior.is_off() {
+        return None;
+    }
     let (mut function, facts) = (function.clone(), plan.facts_for(tiling));
     let mut pass = Pass {
         origins: origins(plan, tiling)?,

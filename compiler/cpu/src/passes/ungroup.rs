@@ -9,6 +9,9 @@ const SMALL_GROUP: u32 = 32;
 /// Computes local and group ids from the global ones, if the work-items of a group do not cooperate. One that is alone
 /// in its group has nobody to wait for, and its local arrays become private.
 pub fn dissolve_small_groups(function: &mut Function, facts: &Facts) {
+    if passes::Optional::Ungroup.is_off() {
+        return;
+    }
     let Some(size) = facts.local_size.filter(|size| size.iter().product::<u32>() < SMALL_GROUP) else { return };
     let is_alone = size == [1; 3];
     let escaping = passes::Roots::new(function, facts).escaping(function);

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use cruller_ir::shapes::{Dims, Scope, Shapes};
-use cruller_ir::{Dim, Effect, EntitySet, Function, InstData, MAX_ELEMENTS, Node, Op, Type, Value};
+use cruller_ir::{Dim, Effect, Function, InstData, MAX_ELEMENTS, Node, Op, Type, Value};
 use cruller_program::Simd;
 use smallvec::SmallVec;
 
@@ -84,23 +84,12 @@ pub fn bundle_length<N: Borrow<Node>>(function: &Function, nodes: &[N], simd: Si
 /// Whether a work-item may spin until another does something, as on a lock. OpenCL promises it no progress, but
 /// programs rely on it between groups, so their work-items must not share a tile.
 pub fn may_wait(function: &Function) -> bool {
-    let (mut sources, mut waits) = (function.body.merge_sources(), false);
-    function.body.for_each_node(&mut |node| {
-        if let Node::If(node) = node {
-            node.results.iter().for_each(|&result| sources[result].push(node.condition));
-        }
-    });
+    let (sources, mut waits) = (function.body.decision_sources(), false);
     function.body.for_each_node(&mut |node| {
         let Node::Loop(node) = node else { return };
-        let (mut inside, mut work): (EntitySet<Value>, _) = (EntitySet::new(), vec![node.repeat]);
-        inside.extend(node.body.definitions(function).into_iter().chain(node.parameters.iter().copied()));
-        while let Some(value) = work.pop() {
-            if inside.remove(value) {
-                let producer = function.producer(value);
-                waits |= producer.is_some_and(|data| data.op.is_atomic() || !data.is_plain());
-                work.extend(producer.map_or(&sources[value], |data| &data.operands));
-            }
-        }
+        let deciders = node.deciders(function, &sources);
+        let mut producers = deciders.iter().filter_map(|value| function.producer(value));
+        waits |= producers.any(|data| data.op.is_atomic() || !data.is_plain());
     });
     waits
 }

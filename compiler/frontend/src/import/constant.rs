@@ -66,6 +66,9 @@ impl Importer<'_> {
         let size = self.layout.size(global.value_type()).try_into().unwrap_or(u32::MAX);
         let address =
             self.builder.add_slot(SlotData { space, size, align: data::alignment(global, self.layout), bytes });
+        // Its function's name comes before its own, and a number may follow.
+        let name = global.name().rsplit('.').find(|part| part.parse::<u32>().is_err());
+        self.builder.name_slot(address, name.unwrap_or_default());
         self.values.insert(global, smallvec![address]);
         Ok(address)
     }

@@ -68,7 +68,10 @@ impl Importer<'_> {
         let variable = || Refusal::Because("the size of a private array must be a constant".into());
         let count = instruction.operand(0).as_int().ok_or_else(variable)?;
         let size = self.layout.size(instruction.allocated_type()).saturating_mul(count);
-        Ok(smallvec![self.private_slot(size, instruction.alignment())])
+        let address = self.private_slot(size, instruction.alignment());
+        // Inlining adds suffixes.
+        self.builder.name_slot(address, instruction.name().split('.').next().unwrap_or_default());
+        Ok(smallvec![address])
     }
 
     pub(super) fn private_slot(&mut self, size: u64, align: u32) -> ir::Value {

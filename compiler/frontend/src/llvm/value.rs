@@ -121,6 +121,8 @@ impl Value {
         pub fn is_undefined() -> bool = LLVMIsUndef;
         pub fn constant_bitcast(to: Type) -> Value = LLVMConstBitCast;
         pub fn constant_pointer(to: Type) -> Value = LLVMConstIntToPtr;
+        /// LLVM's passes may then assume nothing of a global's first contents.
+        pub fn hide_contents(hidden: bool) = LLVMSetExternallyInitialized;
         pub fn initializer() -> Option<Value> = LLVMGetInitializer;
         /// What a global variable holds, or the type of a function.
         pub fn value_type() -> Type = LLVMGlobalGetValueType;

@@ -5,6 +5,7 @@ pub mod facts;
 pub mod float;
 pub mod library;
 pub mod passes;
+pub mod pins;
 
 use crate::llvm::{Module, Site, Type, Value};
 use crate::spir;

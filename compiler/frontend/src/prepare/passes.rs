@@ -4,12 +4,14 @@
 //! partial unrolling, the widening of induction variables, and all that make library calls or lookup tables. None that
 //! is here copies or merges a convergent operation, except by unrolling a loop in full.
 
+use cruller_ir::passes::Optional;
 use cruller_program::{Effort, Target};
 
 use crate::llvm::{Linkage, Module, Site, Unrolling, Value};
 use crate::spir;
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+const NUMBER_VALUES: &str = "gvn<no-pre;no-load-pre>";
 
 /// The instructions past which loops are left alone: the cost of the loop passes grows faster than a kernel does.
 const HUGE_KERNEL: usize = 100_000;
@@ -33,6 +35,12 @@ pub fn inline(module: &Module, kernel: Value) {
         }
     }
     module.run_passes("cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg))", Unrolling::default());
+}
+
+/// Takes more variables out of memory, after [`optimise`].
+pub fn promote_variables(module: &Module) {
+    let steps = format!("function(sroa,infer-address-spaces,{COMBINE},simplifycfg)");
+    module.run_passes(&steps, Unrolling::default());
 }
 
 /// Optimises the kernel, which is the only function left.
@@ -63,7 +71,9 @@ pub fn optimise(module: &Module, kernel: Value, target: &Target, effort: Effort)
                 "simplifycfg",
                 // Unrolling an outer loop can fix the trip counts of those inside it.
                 loops,
-                "sroa,infer-address-spaces,gvn<no-pre;no-load-pre>,dse,adce",
+                "sroa,infer-address-spaces",
+                NUMBER_VALUES,
+                "dse,adce",
                 COMBINE,
                 "simplifycfg",
             ],
@@ -71,5 +81,17 @@ pub fn optimise(module: &Module, kernel: Value, target: &Target, effort: Effort)
         ),
     };
     // The last pass takes a remainder from the quotient, where a kernel has both.
-    module.run_passes(&format!("function({},div-rem-pairs)", steps.join(",")), unrolling);
+    module.run_passes(&without_unwanted(format!("function({},div-rem-pairs)", steps.join(","))), unrolling);
+}
+
+fn without_unwanted(pipeline: String) -> String {
+    let optional = [
+        (Optional::Instcombine, COMBINE, "instsimplify"),
+        (Optional::Licm, "licm", "no-op-loop"),
+        (Optional::Unroll, "loop-unroll-full", "no-op-loop"),
+        (Optional::Gvn, NUMBER_VALUES, "no-op-function"),
+        (Optional::Dse, "dse", "no-op-function"),
+    ];
+    let unwanted = optional.into_iter().filter(|(pass, ..)| pass.is_off());
+    unwanted.fold(pipeline, |pipeline, (_, name, substitute)| pipeline.replace(name, substitute))
 }

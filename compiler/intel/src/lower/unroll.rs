@@ -36,7 +36,7 @@ struct Count {
 pub fn unroll(function: &mut Function, facts: &Facts) {
     let mut has_loop = false;
     function.body.for_each_node(&mut |node| has_loop |= matches!(node, Node::Loop(_)));
-    if has_loop {
+    if has_loop && !passes::Optional::Unroll.is_off() {
         let (shapes, mut body) = (Shapes::new(function, facts, Tile::ITEM), std::mem::take(&mut function.body));
         let mut unroller = Unroller { shapes, room: GROWTH, names: Default::default() };
         unroller.block(function, &mut body);

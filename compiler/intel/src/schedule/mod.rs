@@ -32,6 +32,9 @@ fn blocks(insts: &[Inst]) -> Vec<Range<usize>> {
 
 /// Schedules a program so that it needs at most `capacity` rows at once, or as few more as it can.
 pub fn schedule(program: &mut Program, capacity: u32) {
+    if cruller_ir::passes::Optional::Schedule.is_off() {
+        return;
+    }
     let (lives, capacity) = (lives(program), (capacity * ROW) as i32);
     let pressure = pressure(program, &lives);
     let mut resources = Resources::new(program);

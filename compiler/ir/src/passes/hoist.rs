@@ -5,6 +5,9 @@ use crate::{Block, Effect, EntitySet, Function, Node, Value};
 
 /// Hoists each invariant pure instruction that a loop runs in every iteration.
 pub fn hoist_invariants(function: &mut Function) {
+    if super::Optional::Hoist.is_off() {
+        return;
+    }
     let mut body = std::mem::take(&mut function.body);
     hoist(function, &mut body);
     function.body = body;

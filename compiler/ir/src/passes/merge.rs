@@ -12,6 +12,9 @@ const MAX_OPEN: usize = 32;
 
 /// Merges the plain loads and stores for which `wanted` holds. Elements of a run may differ in type, but not in size.
 pub fn merge_accesses(function: &mut Function, facts: &Facts, wanted: impl Fn(&InstData) -> bool) {
+    if super::Optional::Merge.is_off() {
+        return;
+    }
     let roots = Roots::new(function, facts);
     let mut finder = Finder { function, facts, roots, wanted, closed: Vec::new() };
     finder.block(&function.body);

@@ -19,6 +19,9 @@ pub fn unroll_loops(
     remainder: Remainder,
     times: &impl Fn(&Function, &Loop) -> Option<usize>,
 ) -> bool {
+    if super::Optional::Unroll.is_off() {
+        return false;
+    }
     let mut body = std::mem::take(&mut function.body);
     let changed = visit(function, &mut body, remainder, times);
     function.body = body;

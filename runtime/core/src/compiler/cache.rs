@@ -75,6 +75,15 @@ impl<'a> Cache<'a> {
         self.store(self.verdict_key(question), &verdict);
     }
 
+    /// Stores bytes as they are, under a name that starts and ends as given.
+    pub fn keep(&self, stem: &str, extension: &str, bytes: &[u8]) -> Option<PathBuf> {
+        let key = blake3::hash(bytes);
+        let stem: String = stem.chars().filter(|&letter| letter.is_ascii_alphanumeric() || letter == '_').collect();
+        let path = self.directory.join(format!("{stem:.64}-{:.16}.{extension}", key.to_hex().as_str()));
+        self.write_file(key, &path, bytes).ok()?;
+        path.exists().then_some(path)
+    }
+
     fn verdict_key(&self, question: &str) -> Hash {
         blake3::hash(format!("{}\n{question}", self.compiler).as_bytes())
     }
@@ -97,7 +106,11 @@ impl<'a> Cache<'a> {
 
     fn write(&self, key: Hash, value: &impl Serialize) -> io::Result<()> {
         let body = postcard::to_stdvec(value).map_err(io::Error::other)?;
-        let size = body.len() as u64;
+        self.write_file(key, &self.path(key), &[checksum(key, &body).as_bytes(), &body[..]].concat())
+    }
+
+    fn write_file(&self, key: Hash, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let size = bytes.len() as u64;
         if size > (self.limit / HEADROOM_DIVISOR).min(max_file_size()) {
             return Ok(());
         }
@@ -107,8 +120,8 @@ impl<'a> Cache<'a> {
             self.trim()?;
         }
         let mut file = tempfile::NamedTempFile::new_in(self.directory)?;
-        file.write_all(&[checksum(key, &body).as_bytes(), &body[..]].concat())?;
-        file.persist(self.path(key))?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
         Ok(())
     }
 

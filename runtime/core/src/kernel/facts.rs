@@ -32,7 +32,8 @@ impl Observation {
     ) -> Self {
         let unbounded = slots.iter().any(|slot| matches!(slot, Slot::Unbounded));
         // Gen reaches a buffer through a surface that starts at the pointer, so what lies before it is out of reach.
-        let inside = matches!(variants.processor.info().target, Target::Gen(_))
+        // Checks take it to start there too.
+        let inside = (matches!(variants.processor.info().target, Target::Gen(_)) || variants.is_checked())
             && slots.iter().any(|slot| matches!(slot, Slot::Memory(_, 1..)));
         let huge = unbounded
             || inside

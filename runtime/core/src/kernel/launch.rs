@@ -8,9 +8,12 @@ use smallvec::SmallVec;
 
 use super::facts::Observation;
 use super::family::Family;
+use super::reach::reach;
 use super::variants::{Variant, Variants};
 use super::{Argument, Kernel, RangeRequest, place_local};
+use crate::check::Watch;
 use crate::device::{Binding, Launch, Memory, NdRange, Operation, Progress, Stream, Svm};
+use crate::profile::Work;
 use crate::{Action, Error, Processor, Resource, Result, ensure};
 
 /// One launch of a kernel.
@@ -63,7 +66,7 @@ impl Kernel {
                 self.capture(processor, value.as_ref().ok_or(Error::InvalidKernelArgs)?, field(&mut block, parameter))?;
             slots.push(slot);
         }
-        let indirect = (arguments.indirect && processor.info().svm > Svm::None)
+        let indirect = (arguments.indirect && processor.info().svm > Svm::None || variants.is_checked())
             .then(|| self.program.context.heap.all().into_iter().map(Resource::Shared).collect());
         let family = variants.signature.enqueues.then(|| self.family(processor, &arguments.values)).transpose()?;
         drop(arguments);
@@ -145,6 +148,17 @@ impl KernelLaunch {
         &self.variant.code.print
     }
 
+    /// Its kernel's name, and what a profile tells of it.
+    pub(crate) fn describe(&self) -> (String, Work) {
+        let NdRange { dimensions, global_size, local_size, .. } = self.range;
+        let work = Work::Kernel {
+            global_size: global_size[..dimensions as usize].into(),
+            local_size: local_size[..dimensions as usize].into(),
+            specialised: self.variant.is_specialised(),
+        };
+        (self.variants.signature.name.clone(), work)
+    }
+
     /// Notes how many nanoseconds it ran for.
     pub(crate) fn record(&self, time: u64) {
         self.variants.record(&self.variant, self.is_trial, self.range.items(), time);
@@ -184,8 +198,11 @@ impl KernelLaunch {
             }
         }
 
+        let watch = |table| Watch::new(table, &variants.signature, reach(variants, slots, &bindings), block);
+        let watch = variant.code.checks.as_ref().map(watch);
+
         let successor = || variants.successor(variant, &seen);
-        stream.submit(&Operation::Launch(&Launch {
+        let progress = stream.submit(&Operation::Launch(&Launch {
             executable: &*variant.executable,
             range: *range,
             arguments: block,
@@ -195,7 +212,10 @@ impl KernelLaunch {
             print_buffer,
             timed,
             successor: (choice.awaits_better && print_buffer.is_none()).then_some(&successor),
-        }))
+        }));
+        // Only the CPU checks, and its launches end as they are submitted.
+        watch.into_iter().for_each(|watch| watch.report(range));
+        progress
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use cruller_program::{Code, Effort, Facts, Job, Machine, Output, Portable, Request, Signature};
+use cruller_program::{Code, Effort, Facts, Job, Machine, Module, Output, Portable, Request, Signature, Target};
 
 use super::backlog;
 use super::contest::Contest;
@@ -24,10 +24,13 @@ pub(crate) struct Variants {
     pub signature: Signature,
     pub(super) processor: Arc<Processor>,
     pub(super) program_data: Option<Arc<dyn Memory>>,
+    pub(super) program_data_size: usize,
     portable: Portable,
     generic: OnceLock<Arc<Variant>>,
     /// The generic code for launches that are [`Facts::huge`].
     huge: OnceLock<Arc<Variant>>,
+    /// The same for other launches that are [`Facts::checked`].
+    checked: OnceLock<Arc<Variant>>,
     state: Lock<State>,
     /// The most work-items that would make a brief launch, going by the last one.
     brief_items: AtomicU64,
@@ -69,7 +72,7 @@ struct State {
 impl Variants {
     pub fn new(
         processor: Arc<Processor>,
-        portable: Portable,
+        module: &Module,
         signature: Signature,
         program_data: Option<Arc<dyn Memory>>,
         generic: Option<Code>,
@@ -78,9 +81,11 @@ impl Variants {
             signature,
             processor,
             program_data,
-            portable,
+            program_data_size: module.data.bytes.len(),
+            portable: module.portable.clone(),
             generic: OnceLock::new(),
             huge: OnceLock::new(),
+            checked: OnceLock::new(),
             state: Lock::default(),
             brief_items: AtomicU64::new(0),
             run_time: AtomicU64::new(0),
@@ -120,9 +125,10 @@ impl Variants {
         drop(state);
         let variant = match best {
             Some(variant) => Ok(variant),
-            None if seen.is_huge() => {
-                get_or_try_init(&self.huge, || self.compile(Facts { huge: true, ..Facts::default() }, Effort::Quick))
-                    .cloned()
+            None if seen.is_huge() || self.is_checked() => {
+                let facts = Facts { huge: seen.is_huge(), checked: self.is_checked(), ..Facts::default() };
+                let cell = if facts.huge { &self.huge } else { &self.checked };
+                get_or_try_init(cell, || self.compile(facts, Effort::Quick)).cloned()
             }
             None => self.generic().cloned(),
         };
@@ -159,6 +165,10 @@ impl Variants {
 
     pub(super) fn run_time(&self) -> u64 {
         self.run_time.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn is_checked(&self) -> bool {
+        SETTINGS.check && matches!(self.processor.info().target, Target::Cpu(_))
     }
 
     pub(super) fn is_brief(&self, items: u64) -> bool {
@@ -206,6 +216,12 @@ impl Variants {
 
     fn load(&self, code: Code, facts: Facts) -> Result<Arc<Variant>> {
         Ok(Arc::new(Variant { executable: self.processor.driver.load(&self.signature, &code)?, code, facts }))
+    }
+}
+
+impl Variant {
+    pub(super) fn is_specialised(&self) -> bool {
+        strength(&self.facts) > strength(&Facts { huge: self.facts.huge, ..Facts::default() })
     }
 }
 

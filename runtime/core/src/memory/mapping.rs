@@ -37,6 +37,11 @@ impl Mapping {
         Ok((resource, Self { pointer, pitches: area.pitches, offset, extent: area.extent, access }))
     }
 
+    /// The bytes in its box.
+    pub(crate) fn size(&self) -> usize {
+        self.extent.iter().product()
+    }
+
     /// Brings the application's side up to date.
     pub(crate) fn open(
         &self,

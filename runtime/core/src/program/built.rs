@@ -24,7 +24,7 @@ impl Built {
         let data = (!module.data.bytes.is_empty()).then(|| place_variables(processor, &module.data)).transpose()?;
         let variants = |signature: &Signature| {
             let code = ready.iter().find(|(name, _)| *name == signature.name).map(|(_, code)| code.clone());
-            Variants::new(processor.clone(), module.portable.clone(), signature.clone(), data.clone(), code)
+            Variants::new(processor.clone(), &module, signature.clone(), data.clone(), code)
         };
         let [kernels, blocks] =
             [&module.kernels, &module.blocks].map(|all| all.iter().map(variants).collect::<Result<_>>());

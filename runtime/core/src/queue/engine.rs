@@ -10,6 +10,7 @@ use super::{Action, Command, HostFunction, Queue};
 use crate::device::{Operation, Progress, Source, Stream, Transfer, now};
 use crate::kernel::Mailbox;
 use crate::printf::PrintBuffer;
+use crate::profile::{self, SPANS};
 use crate::{Area, Error, KernelLaunch, Processor, Resource, Result};
 
 /// The most commands in a batch. Their events all end with the last.
@@ -48,9 +49,9 @@ impl Engine {
         !self.batch.is_empty()
     }
 
-    /// Whether a batch is open and has room.
+    /// Whether a batch is open and has room. The commands of a batch end together, so a profile wants none.
     pub fn wants_more(&self) -> bool {
-        (1..MAX_BATCH).contains(&self.batch.len())
+        (1..MAX_BATCH).contains(&self.batch.len()) && !SPANS.is_kept()
     }
 
     /// Runs a command, or adds it to the batch.
@@ -67,7 +68,7 @@ impl Engine {
         if needs_idle_stream {
             self.settle(queue);
         }
-        let profiled = queue.is_profiling() && command.event.is_some();
+        let profiled = queue.is_profiling() && command.event.is_some() || SPANS.is_kept();
         let clock = || if is_launch || profiled { now() } else { 0 };
         let submitted = clock();
         command.event.as_ref().inspect(|event| _ = event.advance(cl::CL_RUNNING, |times| times.submitted = submitted));
@@ -172,6 +173,9 @@ impl Engine {
 
 /// Lets go of a command's memory first: whoever sees it end may expect the destructors to have run.
 fn end(mut command: Command, outcome: Result<Range<u64>>) {
+    if let Ok(interval) = &outcome {
+        profile::note_command(&command.queue, &command.action, interval);
+    }
     let event = command.event.take();
     let ended_alone = if let Action::Launch(launch) = &command.action { launch.ended_alone() } else { None };
     drop(command);

@@ -23,7 +23,7 @@ pub fn on(gpus: impl IntoIterator<Item = Settings>, body: impl FnOnce(&dyn Devic
     if env::var_os(Settings::VARIABLE).is_some() {
         let devices = cruller_runtime_intel::devices();
         assert_eq!(devices.len(), 1);
-        return body(&*devices[0]);
+        return body(devices[0].as_deref().unwrap());
     }
     let executable = env::current_exe().unwrap();
     for settings in gpus {
@@ -103,6 +103,7 @@ pub fn load_add(device: &dyn Device) -> Result<Arc<dyn Executable>> {
         attributes: String::new(),
     };
     let code = Code {
+        checks: None,
         machine: Machine::Gen(kernel),
         local_size: 0,
         private_size: 0,
