@@ -10,7 +10,7 @@ venv=$PWD/target/venv
 # Debian 12 packages.
 to_build=(g++ clang-22 llvm-22-dev libclang-22-dev libpolly-22-dev zlib1g-dev libzstd-dev libffi-dev)
 to_run=(ocl-icd-opencl-dev)
-to_test=(binutils clinfo libdrm-dev libigc-tools intel-opencl-icd spirv-tools python3-venv)
+to_test=(binutils clinfo gdb libdrm-dev libigc-tools intel-opencl-icd spirv-tools python3-venv)
 to_lint=(clang-format-22 shellcheck python3-venv)
 
 usage() {
@@ -111,13 +111,28 @@ conformance() {
 }
 
 # What an installation holds, from its prefix.
-installed=(bin/cruller lib/libcruller.so lib/libcruller_simulator.so)
+programs=(bin/cruller lib/libcruller.so lib/libcruller_simulator.so)
+declare -A completions=(
+  [bash]=share/bash-completion/completions/cruller
+  [fish]=share/fish/vendor_completions.d/cruller.fish
+  [zsh]=share/zsh/site-functions/_cruller
+)
+
+# What runs a command with the right to write the prefix.
+writer=()
 
 copy_to() {
-  local file
-  for file in "${installed[@]}"; do
-    install -Ds "$release/${file#*/}" "$1/$file"
+  local file shell
+  for file in "${programs[@]}"; do
+    "${writer[@]}" install -Ds "$release/${file#*/}" "$1/$file"
   done
+  for shell in "${!completions[@]}"; do
+    "$release/cruller" completions "$shell" | write_to "$1/${completions[$shell]}"
+  done
+}
+
+write_to() {
+  "${writer[@]}" install -Dm644 /dev/stdin "$1"
 }
 
 package() {
@@ -126,27 +141,31 @@ package() {
   local version name root=target/dist/root
   version=$("$release/cruller" --version | cut -d' ' -f2)
   name=cruller-$version-x86_64-linux
+  umask 022
   rm -rf target/dist
   copy_to "$root/usr"
   install -Dm644 -t "$root/usr/share/doc/cruller" README.md LICENSE-*
   cp -r docs "$root/usr/share/doc/cruller/"
   tar -C "$root" --owner=0 --group=0 --transform "s,^usr,$name," -cf - usr | xz -T0 >"target/dist/$name.tar.xz"
-  mkdir -p "$root/DEBIAN" "$root/etc/OpenCL/vendors"
-  echo /usr/lib/libcruller.so >"$root/etc/OpenCL/vendors/cruller.icd"
-  cat >"$root/DEBIAN/control" <<END
+  mv "$root"/usr/share/zsh/{site-functions,vendor-completions}
+  echo /usr/lib/libcruller.so | write_to "$root/etc/OpenCL/vendors/cruller.icd"
+  write_to "$root/DEBIAN/control" <<END
 Package: cruller
 Version: $version
 Architecture: amd64
 Maintainer: The Cruller contributors
 Depends: libc6 (>= $(getconf GNU_LIBC_VERSION | cut -d' ' -f2)), libgcc-s1, ocl-icd-libopencl1 | libopencl1
 Provides: opencl-icd
+Installed-Size: $(du -sk "$root" | cut -f1)
+Section: libs
+Priority: optional
 Description: OpenCL driver for x86-64 CPUs, Intel Gen7 to Gen9 GPUs and NVIDIA GPUs
 END
   dpkg-deb --root-owner-group --build "$root" target/dist
   rm -rf "$root"
 }
 
-# Sets `prefix` and `icd` from the arguments. Only root's own prefix is registered for the whole system.
+# Sets `prefix`, `icd` and `writer` from the arguments. Only /usr/local is registered for the whole system.
 locate() {
   if (($# == 2)) && [[ $1 == --prefix && $2 ]]; then
     prefix=$(cd "$caller" && realpath -m -- "$2")
@@ -159,21 +178,25 @@ locate() {
   fi
   icd=$prefix/etc/OpenCL/vendors/cruller.icd
   [[ $prefix != /usr/local ]] || icd=/etc/OpenCL/vendors/cruller.icd
+  local existing=${icd%/*}
+  until [[ -e ${existing:-/} ]]; do existing=${existing%/*}; done
+  [[ -w ${existing:-/} ]] || writer=(sudo)
 }
 
 install_files() {
   locate "$@"
   build
   copy_to "$prefix"
-  mkdir -p "${icd%/*}"
-  echo "$prefix/lib/libcruller.so" >"$icd"
+  echo "$prefix/lib/libcruller.so" | write_to "$icd"
   echo "Installed under $prefix."
-  [[ $icd == /etc/* ]] || printf 'Run programs with "cruller exec --", or set OCL_ICD_VENDORS=%q\n' "${icd%/*}/"
+  [[ $prefix == /usr/local ]] || printf 'Run programs with "cruller exec --", or set OCL_ICD_VENDORS=%q\n' "${icd%/*}/"
 }
 
 uninstall() {
   locate "$@"
-  rm -f "$icd" "${installed[@]/#/"$prefix/"}"
+  [[ -e $prefix/${programs[1]} ]] || { echo "Cruller is not installed under $prefix." >&2 && exit 1; }
+  "${writer[@]}" rm -f "$icd" "${programs[@]/#/"$prefix/"}" "${completions[@]/#/"$prefix/"}"
+  echo "Removed from $prefix."
 }
 
 case ${1:-} in
