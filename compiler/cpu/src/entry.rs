@@ -35,6 +35,9 @@ pub fn write<'c>(context: &'c Context, variants: &Variants, local: &Layout, plan
         edge.iter().chain([&main]).for_each(|runner| runner.lanes.finish_streams());
         let item_size = edge.map_or(0, |edge| edge.item_size()).max(main.item_size());
         let unread = main.lanes.unread_arrays();
+        if plan.outgrows_registers() {
+            writer.order_depth_first();
+        }
         drop(writer);
         (module, item_size, unread)
     };

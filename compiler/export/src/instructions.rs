@@ -53,6 +53,7 @@ impl Writer<'_> {
     pub fn select(&self, condition: Val, a: Val, b: Val) -> Val {
         match self.as_truth(condition) {
             Some(false) => b,
+            None if let Some(opposite) = self.complement(condition) => self.select(opposite, b, a),
             None if a != b => {
                 let condition = self.comparison(condition).unwrap_or(condition);
                 Val(llvm!(LLVMBuildSelect(self.builder, condition.0, a.0, b.0, NAMELESS)))

@@ -20,6 +20,7 @@ mod gpu;
 mod instructions;
 mod lines;
 mod operations;
+mod order;
 mod truths;
 mod writer;
 

@@ -37,7 +37,7 @@ impl Writer<'_> {
             Op::Abs => never_poison("abs"),
             Op::And if ty == Type::Bool => self.and(a, b),
             Op::Or if ty == Type::Bool => self.or(a, b),
-            Op::Xor if ty == Type::Bool => self.logic(LLVMXor, a, b),
+            Op::Xor if ty == Type::Bool => self.xor(a, b),
             Op::And => self.binary(LLVMAnd, a, b),
             Op::Or => self.binary(LLVMOr, a, b),
             Op::Xor => self.binary(LLVMXor, a, b),

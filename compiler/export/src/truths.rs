@@ -74,7 +74,26 @@ impl Writer<'_> {
         llvm!(LLVMGetIntrinsicID(callee)) == intrinsic_id(name)
     }
 
-    pub(crate) fn logic(&self, opcode: LLVMOpcode, a: Val, b: Val) -> Val {
+    /// The truth values that these are the complement of, if [`Self::not`] made them in their held form.
+    pub(crate) fn complement(&self, truths: Val) -> Option<Val> {
+        let signs = self.tested_signs(truths).filter(|_| self.truths_in_lanes)?;
+        let is_xor = !llvm!(LLVMIsABinaryOperator(signs.0)).is_null()
+            && llvm!(LLVMGetInstructionOpcode(signs.0)) == LLVMOpcode::LLVMXor;
+        let operand = |index| Val(llvm!(LLVMGetOperand(signs.0, index)));
+        (is_xor && operand(1) == self.constant_like(signs, u64::MAX)).then(|| self.release(operand(0)))
+    }
+
+    /// `a != b`.
+    pub(crate) fn xor(&self, a: Val, b: Val) -> Val {
+        match (self.as_truth(a), self.as_truth(b)) {
+            (_, Some(false)) => a,
+            (_, Some(true)) if let Some(inner) = self.complement(a) => inner,
+            (Some(_), None) => self.xor(b, a),
+            _ => self.logic(LLVMOpcode::LLVMXor, a, b),
+        }
+    }
+
+    fn logic(&self, opcode: LLVMOpcode, a: Val, b: Val) -> Val {
         self.release(self.binary(opcode, self.hold(a), self.hold(b)))
     }
 
@@ -98,6 +117,6 @@ impl Writer<'_> {
 
     /// `!a`.
     pub fn not(&self, a: Val) -> Val {
-        self.logic(LLVMOpcode::LLVMXor, a, self.constant_like(a, 1))
+        self.xor(a, self.constant_like(a, 1))
     }
 }
