@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Condvar};
 use std::time::{Duration, Instant};
 
-use cruller_runtime::process;
 use cruller_runtime::sync::{Lock, wait};
+use cruller_runtime::{process, yield_to_compilers};
 
 use crate::scratch::Scratch;
 
@@ -84,6 +84,7 @@ impl Shared {
             self.opened.wait_until(|| {
                 self.state.load(Ordering::SeqCst) / NUMBER_ONE != last || self.closing_down.load(Ordering::SeqCst)
             });
+            yield_to_compilers(seat);
             let entry = self
                 .state
                 .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |state| (state & OPEN != 0).then_some(state + 1));

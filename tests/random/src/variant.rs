@@ -83,6 +83,7 @@ impl CpuVariant {
             Some((index as u32, fact))
         };
         Facts {
+            checked: false,
             huge: !tells(Told::SMALL) || (0..3).any(|d| range.offset[d] + range.global[d] > SMALL_LIMIT),
             local_size: (tells(Told::LOCAL_SIZE) && range.is_uniform()).then(|| range.local.map(|size| size as u32)),
             global_size: tells(Told::GLOBAL_SIZE).then_some(range.global),
