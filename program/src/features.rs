@@ -18,8 +18,8 @@ enum Needs {
     LongAtomics,
     /// Block reads and writes address an image by bytes. Programs also take these names for a sign of Intel's devices.
     ImageBytes,
-    /// Each sub-group is a thread of the hardware's, of a width that the compiler chooses.
-    Threads,
+    /// A kernel has a choice of sub-group sizes.
+    SubGroupSizes,
     /// A child takes the addresses that its parent saw, so memory must not move between launches.
     FixedAddresses,
 }
@@ -48,7 +48,7 @@ const EXTENSIONS: &[(&str, Needs)] = &[
     ("cl_khr_extended_bit_ops", Needs::Nothing),
     ("cl_khr_integer_dot_product", Needs::Nothing),
     ("cl_ext_float_atomics", Needs::Nothing),
-    ("cl_intel_required_subgroup_size", Needs::Threads),
+    ("cl_intel_required_subgroup_size", Needs::SubGroupSizes),
     ("cl_intel_subgroups", Needs::ImageBytes),
     ("cl_intel_subgroups_char", Needs::ImageBytes),
     ("cl_intel_subgroups_short", Needs::ImageBytes),
@@ -108,6 +108,15 @@ impl Target {
         [most, most, if matches!(self, Self::Nvidia(_)) { nvidia::MAX_GROUP_DEPTH } else { most }]
     }
 
+    /// The sizes of sub-group that a kernel may require, in order.
+    pub fn sub_group_sizes(&self) -> &'static [u32] {
+        match self {
+            Self::Cpu(_) => &[4, 8, 16, 32],
+            Self::Gen(_) => &[8, 16, 32],
+            Self::Nvidia(_) => &[nvidia::WARP_SIZE],
+        }
+    }
+
     /// The extensions of the language, for `CL_DEVICE_EXTENSIONS`. The driver adds those of the API.
     pub fn language_extensions(&self) -> impl Iterator<Item = &'static str> {
         self.offered(EXTENSIONS)
@@ -131,7 +140,7 @@ impl Target {
         match needs {
             Needs::Nothing => true,
             Needs::ImageBytes => !matches!(self, Self::Nvidia(_)),
-            Needs::Threads => matches!(self, Self::Gen(_)),
+            Needs::SubGroupSizes => self.sub_group_sizes().len() > 1,
             Needs::Half | Needs::LongAtomics | Needs::FixedAddresses => {
                 !matches!(self, Self::Gen(chip) if chip.generation() < crate::Generation::Gen8)
             }

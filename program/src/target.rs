@@ -52,7 +52,7 @@ impl Simd {
             .find_map(|(present, level)| present.then_some(level))
     }
 
-    /// How many 32-bit lanes a vector register holds. This is also the size of a sub-group.
+    /// How many 32-bit lanes a vector register holds. This is also the usual size of a sub-group.
     pub fn lanes(self) -> u32 {
         match self {
             Self::Sse4 => 4,

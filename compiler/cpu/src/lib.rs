@@ -28,6 +28,8 @@ pub const MAX_PRIVATE_SIZE: u64 = 16 << 20;
 pub struct Settings<'a> {
     /// The instructions to use.
     pub simd: Simd,
+    /// The lanes of a vector if the kernel uses sub-groups: a power of two up to 32.
+    pub sub_group_size: u32,
     /// What holds at each launch.
     pub facts: &'a Facts,
     /// How hard to try.

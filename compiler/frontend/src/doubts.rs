@@ -30,7 +30,6 @@ pub fn doubtful_kernels(module: &Module, kernels: &[Signature]) -> Vec<String> {
             || needs.computes_format
             || local_size > MAX_LOCAL_SIZE
             || kernel.arguments_size > SAFE_ARGUMENTS_SIZE
-            || !matches!(kernel.required_sub_group_size, None | Some(8 | 16 | 32))
     };
     kernels.iter().filter(is_doubtful).map(|kernel| kernel.name.clone()).collect()
 }

@@ -1,6 +1,6 @@
 //! The first half of a build: from source and objects to a linked program.
 
-use cruller_program::{Language, Portable, Source, Target};
+use cruller_program::{Language, Portable, Signature, Source, Target};
 
 use crate::llvm::{Context, Linkage, Module, Site};
 use crate::prepare::float;
@@ -118,7 +118,18 @@ fn finish(module: &Module, target: &Target, report: &mut Report) -> Result<crull
         kernels.map(|kernel| signature(kernel, module.layout())).collect::<Result<Vec<_>>>()
     };
     let (kernels, blocks) = (signatures(false)?, signatures(true)?);
+    kernels.iter().try_for_each(|kernel| check_sub_group_size(kernel, target))?;
     report.doubtful_kernels = doubts::doubtful_kernels(module, &[&kernels[..], &blocks].concat());
     let data = data::place(module)?;
     Ok(cruller_program::Module { portable: module.bitcode().into(), kernels, blocks, data })
+}
+
+fn check_sub_group_size(kernel: &Signature, target: &Target) -> Result<()> {
+    let (name, sizes) = (&kernel.name, target.sub_group_sizes());
+    match kernel.required_sub_group_size {
+        Some(size) if !sizes.contains(&size) => {
+            Err(Error::program(format!("kernel '{name}' requires sub-groups of {size}, and the device has {sizes:?}")))
+        }
+        _ => Ok(()),
+    }
 }

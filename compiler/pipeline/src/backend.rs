@@ -27,7 +27,14 @@ fn for_cpu(mut kernel: Kernel, simd: Simd, variant: Variant, dump: &mut Dump) ->
     };
     let is_whole = |size: &[u32; 3]| !size.contains(&0) && (kernel.signature.uniform_groups || *size == [1; 3]);
     let local_size = variant.facts.local_size.or(kernel.signature.required_local_size.filter(is_whole));
-    let settings = cruller_cpu::Settings { simd, facts: &Facts { local_size, ..variant.facts.clone() }, effort, tile };
+    let sub_group_size = kernel.signature.required_sub_group_size.unwrap_or(simd.lanes());
+    let settings = cruller_cpu::Settings {
+        simd,
+        sub_group_size,
+        facts: &Facts { local_size, ..variant.facts.clone() },
+        effort,
+        tile,
+    };
     let output = cruller_cpu::compile(kernel.function, settings, &mut |stage, product| dump.show(stage, product));
     let output = output.map_err(|error| match error {
         cruller_cpu::Error::PrivateMemory(_) => Error::new(Failure::Program, error.to_string()),
@@ -39,7 +46,7 @@ fn for_cpu(mut kernel: Kernel, simd: Simd, variant: Variant, dump: &mut Dump) ->
         local_size: output.local_size,
         private_size: output.private_size,
         max_group_size: cpu::MAX_GROUP_SIZE,
-        sub_group_size: simd.lanes(),
+        sub_group_size,
         shaping_arguments: kernel.shaping_arguments,
         print: kernel.print,
     })

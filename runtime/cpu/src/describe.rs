@@ -47,7 +47,7 @@ pub fn host() -> Option<DeviceInfo> {
         shares_dma_bufs: false,
         local_memory_size: LOCAL_MEMORY_SIZE,
         max_group_size: cpu::MAX_GROUP_SIZE,
-        sub_group_sizes: vec![simd.lanes()],
+        sub_group_sizes: Target::Cpu(simd).sub_group_sizes().into(),
         svm: Svm::System,
         images: Some(ImageSupport::software()),
         nvidia: None,

@@ -34,11 +34,16 @@ type Claim = (&'static str, fn(&View) -> Option<i64>);
 
 /// Checks expressions in `long x`, over runs of as many work-items as the expression `extent` gives.
 fn assert_collective(cl: &Session, extent: &str, claims: &[Claim]) {
+    assert_collective_with(cl, "", extent, claims);
+}
+
+/// The same, for a kernel with an attribute.
+fn assert_collective_with(cl: &Session, attribute: &str, extent: &str, claims: &[Claim]) {
     let stores: String =
         (1..).zip(claims).map(|(row, (text, _))| format!("out[{row} * {ITEMS} + i] = {text};\n")).collect();
     let source = format!(
         "#define SOME(call) (x % 3 != 0 ? call : 0)
-        kernel void test(global const long *in, global long *out) {{
+        {attribute} kernel void test(global const long *in, global long *out) {{
             size_t i = get_global_id(0);
             long x = in[i];
             out[i] = {extent};
@@ -119,6 +124,27 @@ fn non_uniform_functions_see_only_active_lanes() {
             ("SOME(sub_group_ballot_exclusive_scan(sub_group_ballot(1)))", |v| Some(v.some(0..v.own).count() as i64)),
         ];
         assert_collective(cl, "get_max_sub_group_size()", claims);
+    });
+}
+
+#[test]
+fn a_kernel_gets_the_size_of_sub_group_that_it_requires() {
+    let claims: &[Claim] = &[
+        ("get_sub_group_size()", |v| Some(v.values.len() as i64)),
+        ("sub_group_scan_inclusive_add(x)", |v| Some(v.values[..=v.own].iter().sum())),
+        ("sub_group_shuffle_xor((char)x, 3)", |v| Some((v.lane(v.own ^ 3)? as i8).into())),
+        ("sub_group_ballot(x < 0).x", |v| Some(v.all().map(|lane| i64::from(v.values[lane] < 0) << lane).sum())),
+        ("SOME(sub_group_non_uniform_reduce_add(x))", |v| Some(v.some(v.all()).sum())),
+        ("work_group_reduce_add(1) + in[i - get_sub_group_local_id()]", |v| Some(GROUP as i64 + v.values[0])),
+        ("rint(native_recip(native_rsqrt((float)(x & 63) * (x & 63) + 0.1f)))", |v| Some(v.values[v.own] & 63)),
+    ];
+    let requiring = |size| format!("__attribute__((intel_reqd_sub_group_size({size})))");
+    on_each_level(|cl| {
+        for size in [4, 8, 16, 32] {
+            assert_collective_with(cl, &requiring(size), &size.to_string(), claims);
+        }
+        let (_, log) = cl.build(&format!("{} kernel void k() {{}}", requiring(64)), "").unwrap_err();
+        assert!(log.contains("requires sub-groups of 64"), "{log}");
     });
 }
 

@@ -93,14 +93,19 @@ impl Lanes<'_> {
         let each = |part: &dyn Fn(Val) -> Val| {
             self.native(op, &operands.iter().map(|&operand| part(operand)).collect::<Vec<_>>())
         };
-        let half = |start: usize| each(&|vector| w.shuffle(vector, None, (start..start + lanes).map(Some)));
         match w.length(w.ty(operands[0])) {
             None => w.lane(each(&|scalar| w.splat(scalar, lanes)), 0),
             Some(length) if length <= lanes => {
                 let filled = each(&|vector| w.shuffle(vector, None, (0..lanes).map(|lane| Some(lane % length))));
                 w.shuffle(filled, None, (0..length).map(Some))
             }
-            Some(length) => w.shuffle(half(0), Some(half(lanes)), (0..length).map(Some)),
+            Some(length) => {
+                let half = |start: usize| {
+                    let part = |&vector: &Val| w.shuffle(vector, None, (start..start + length / 2).map(Some));
+                    self.by_register(op, &operands.iter().map(part).collect::<Vec<_>>(), ty)
+                };
+                w.shuffle(half(0), Some(half(length / 2)), (0..length).map(Some))
+            }
         }
     }
 

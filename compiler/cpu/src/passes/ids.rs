@@ -12,7 +12,7 @@ pub fn rearrange(function: &mut Function, plan: &Plan) {
         let (ty, which) = (builder.ty(value), which.along(|dim| plan.axes[dim.index()]));
         let flat = plan.is_flat.then(|| Flat { builder, plan }.system(which, ty)).flatten();
         let new = match which {
-            System::SubGroupSize => builder.constant(ty, plan.simd.lanes().into()),
+            System::SubGroupSize => builder.constant(ty, plan.sub_group_size.into()),
             _ => flat.unwrap_or_else(|| builder.leaf(ty, Leaf::System(which))),
         };
         Some(new)
@@ -38,7 +38,7 @@ impl Flat<'_, '_> {
     }
 
     fn system(&mut self, which: System, ty: Type) -> Option<Value> {
-        let (linear, lanes) = (self.leaf(System::LocalId(Dim::X), Type::I32), self.plan.simd.lanes().into());
+        let (linear, lanes) = (self.leaf(System::LocalId(Dim::X), Type::I32), self.plan.sub_group_size.into());
         let number = match which {
             System::Lane => self.builder.with_constant(Op::Urem, linear, lanes),
             System::SubGroupId => self.builder.with_constant(Op::Udiv, linear, lanes),

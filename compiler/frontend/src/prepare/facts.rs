@@ -20,7 +20,7 @@ pub fn apply(module: &Module, kernel: Value, signature: &Signature, variant: Var
         }
     }
     let sub_group_size = match variant.target {
-        Target::Cpu(simd) => Some(simd.lanes()),
+        Target::Cpu(simd) => signature.required_sub_group_size.or(Some(simd.lanes())),
         Target::Nvidia(_) => Some(cruller_program::nvidia::WARP_SIZE),
         Target::Gen(_) => signature.required_sub_group_size.filter(|&size| size > 0),
     };

@@ -90,7 +90,10 @@ fn execution(info: &DeviceInfo, name: u32) -> Option<Answer> {
         cl::CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Answer::uint(3),
         cl::CL_DEVICE_MAX_WORK_ITEM_SIZES => Answer::list(&info.target.max_local_size().map(|size| size as usize)),
         cl::CL_DEVICE_MAX_WORK_GROUP_SIZE => Answer::size(info.max_group_size as usize),
-        cl::CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(*sub_group_sizes().last()?),
+        cl::CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(match info.target {
+            Target::Cpu(simd) => simd.lanes() as usize,
+            _ => *sub_group_sizes().last()?,
+        }),
         cl::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Answer::boolean(true),
         cl::CL_DEVICE_MAX_NUM_SUB_GROUPS => Answer::uint(info.max_group_size.div_ceil(*info.sub_group_sizes.first()?)),
         cl::CL_DEVICE_SUB_GROUP_SIZES_INTEL => Answer::list(&sub_group_sizes()),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cruller_program::{Access, ParameterKind};
+use cruller_program::{Access, Machine, ParameterKind};
 use cruller_runtime::{Error, Kernel, Processor, Result, ensure};
 use opencl_sys as cl;
 
@@ -77,6 +77,11 @@ pub fn groups(kernel: Ref<Kernel>, device: Option<Ref<Processor>>, name: u32, re
         cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(code.sub_group_size as usize),
         cl::CL_KERNEL_LOCAL_MEM_SIZE => Answer::ulong(kernel.local_memory_size(&device)?),
         cl::CL_KERNEL_PRIVATE_MEM_SIZE => Answer::ulong(code.private_size.into()),
+        cl::CL_KERNEL_SPILL_MEM_SIZE_INTEL => Answer::ulong(match &code.machine {
+            Machine::Cpu(kernel) => kernel.item_size.saturating_sub(code.private_size.into()),
+            Machine::Gen(kernel) => kernel.scratch_size.into(),
+            Machine::Nvidia(_) => return Err(Error::InvalidValue),
+        }),
         _ => return Err(Error::InvalidValue),
     })
 }

@@ -17,7 +17,13 @@ type Entry = unsafe extern "C" fn(&Launch, &Span, u64);
 pub fn run(setup: &Setup, module: &Module, kernel: &Kernel, variant: &CpuVariant) -> Result<Buffers, Failure> {
     let lanes = variant.lanes.unwrap_or(variant.simd.lanes());
     let (range, tile) = (setup.range, variant.tiling.map(|(parts, rows)| TileShape { lanes, parts, rows }));
-    let settings = Settings { simd: variant.simd, facts: &variant.facts(setup), effort: variant.effort, tile };
+    let settings = Settings {
+        simd: variant.simd,
+        sub_group_size: kernel.signature.required_sub_group_size.unwrap_or(variant.simd.lanes()),
+        facts: &variant.facts(setup),
+        effort: variant.effort,
+        tile,
+    };
     let output = cruller_cpu::compile(kernel.function.clone(), settings, &mut show);
     let output = output.map_err(|error| Failure::Refused(error.to_string()))?;
     let image = Image::load(&output.kernel.object, ENTRY).map_err(|error| Failure::Refused(error.to_string()))?;

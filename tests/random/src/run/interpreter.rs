@@ -23,7 +23,7 @@ pub fn run(setup: &Setup, module: &Module, kernel: &Kernel, target: &Target) -> 
         ..Launch::new(block, range.global, range.local)
     };
     if let Target::Cpu(simd) = target {
-        launch.sub_group_size = simd.lanes();
+        launch.sub_group_size = kernel.signature.required_sub_group_size.unwrap_or(simd.lanes());
     }
     interpret::run(&kernel.function, &launch, &mut memory).map_err(|fault| Failure::Interpreter(fault.to_string()))?;
     Ok(Buffers::collect(setup, |index| memory.bytes(addresses[index]).into()))
