@@ -51,7 +51,7 @@ HELPER float4 load_floats(Source source, int3 at, bool inside) {
 
 // For each width of channel, the greatest value times this rounds to exactly 1.
 HELPER float4 unit(Format format) {
-    if (holds_words(format) || format.type == CLK_HALF_FLOAT) return 1;
+    if (format.type == CLK_HALF_FLOAT) return 1;
     float4 inverse = 1 / __builtin_convertvector(greatest(format), float4);
     return is_srgb(format) ? (float4)(1, 1, 1, inverse.w) : inverse;
 }
@@ -76,8 +76,9 @@ HELPER uint4 arrange(Source source, uint4 c) {
     }
 }
 
+// Even a product with 1 changes the bits of a signalling NaN.
 HELPER uint4 finish(Source source, float4 channels) {
-    return arrange(source, as_uint4(channels * unit(source.format)));
+    return arrange(source, as_uint4(holds_words(source.format) ? channels : channels * unit(source.format)));
 }
 
 // A coordinate that is safe to load from, and whether it stands for a pixel and not for the border.
