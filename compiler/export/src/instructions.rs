@@ -45,7 +45,8 @@ impl Writer<'_> {
         Val(llvm!(LLVMBuildICmp(self.builder, predicate, a.0, b.0, NAMELESS)))
     }
 
-    pub(crate) fn compare_floats(&self, predicate: LLVMRealPredicate, a: Val, b: Val) -> Val {
+    /// Compares floats.
+    pub fn compare_floats(&self, predicate: LLVMRealPredicate, a: Val, b: Val) -> Val {
         Val(llvm!(LLVMBuildFCmp(self.builder, predicate, a.0, b.0, NAMELESS)))
     }
 

@@ -24,6 +24,6 @@ mod order;
 mod truths;
 mod writer;
 
-pub use cruller_llvm::llvm_sys::{LLVMIntPredicate, LLVMOpcode};
+pub use cruller_llvm::llvm_sys::{LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate};
 pub use lines::Lines;
 pub use writer::{Ty, Val, Writer};

@@ -34,6 +34,7 @@ const ARGUMENTS: &[&str] = &[
     "-relaxed-aliasing",
     "-no-enable-noundef-analysis",
     "-fno-finite-loops",
+    "-fno-strict-float-cast-overflow",
     "-fno-builtin",
     // Positions are always kept, so that `-g` cannot change the code.
     "-debug-info-kind=line-tables-only",

@@ -6,7 +6,7 @@ use cruller_ir::Function;
 use cruller_program::{Effort, Facts, Portable, Signature, Target, printf};
 
 use crate::llvm::{Context, TypeKind};
-use crate::prepare::{division, facts, float, library, passes, pins};
+use crate::prepare::{division, facts, float, library, passes, pins, unspecified};
 use crate::signature::signature;
 use crate::{Error, Result, import, spir};
 
@@ -59,8 +59,10 @@ pub fn lower(program: &Portable, variant: Variant, observer: Observer) -> Result
     library::link(&module, kernel, target)?;
     observer("linked", &module);
     division::guard(&module);
+    unspecified::saturate_casts(&module);
     passes::inline(&module, kernel);
     float::pin(&module, kernel, target);
+    unspecified::hide(&module);
     observer("inlined", &module);
 
     facts::apply(&module, kernel, &signature, variant);

@@ -152,7 +152,7 @@ operations! {
         Fma(Float, Same, Same) -> (Same);
         /// The square root. See [`Flags::APPROXIMATE`].
         Sqrt(Float) -> (Same);
-        /// The lesser, or the other operand if one is a NaN. Of two zeros it may give either.
+        /// The lesser, or the other operand if one is a NaN. Of two zeros, the target chooses one by their order.
         Fmin(Float, Same) -> (Same);
         /// The greater, likewise.
         Fmax(Float, Same) -> (Same);
@@ -227,7 +227,7 @@ operations! {
         SignedToFloat(Int) -> (Float);
         /// Converts an unsigned integer.
         UnsignedToFloat(Int) -> (Float);
-        /// Rounds towards zero to a signed integer. Out of range, the value is unspecified.
+        /// Rounds towards zero to a signed integer. Out of range, the value depends on the target alone.
         FloatToSigned(Float) -> (Int);
         /// Rounds towards zero to an unsigned integer, likewise.
         FloatToUnsigned(Float) -> (Int);

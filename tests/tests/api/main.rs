@@ -10,6 +10,7 @@ mod memory;
 mod pipes;
 mod programs;
 mod queues;
+mod same_bits;
 mod specialisation;
 mod stress;
 mod unified_memory;

@@ -41,6 +41,8 @@ impl Lanes<'_> {
             Op::EstimateRecip | Op::EstimateRsqrt | Op::Scale | Op::Exponent | Op::Mantissa => {
                 self.by_register(op, operands, ty)
             }
+            Op::Fmin | Op::Fmax => self.extremum(op, operands[0], operands[1]),
+            Op::FloatToSigned | Op::FloatToUnsigned => self.float_to_integer(op, operands[0], ty),
             Op::IsLocal => self.is_within(operands[0], self.place().local_memory),
             Op::IsPrivate => self.is_within(operands[0], self.place().scratch),
             _ => w.operation(op, operands, ty).unwrap_or_else(|| unreachable!("the CPU's builtins do not use {op}")),

@@ -163,11 +163,6 @@ impl Importer<'_> {
                     let signed = opcode == LLVMSIToFP || instruction.is_non_negative();
                     Ok(smallvec![to_float(builder, value, from[0], to[0].ty, signed)])
                 }
-                LLVMFPToSI | LLVMFPToUI => {
-                    let op = if opcode == LLVMFPToSI { Op::FloatToSigned } else { Op::FloatToUnsigned };
-                    let whole = Part::int(to[0].bits.next_power_of_two().max(8));
-                    Ok(Row::new(&[builder.typed(op, &[value], whole.ty)], &[whole]).cut(builder, 0, &to))
-                }
                 _ => Err(Refusal::Unsupported),
             }
         })

@@ -64,6 +64,7 @@ impl Context {
 
     methods! {
         pub fn int(bits: u32) -> Type = LLVMIntTypeInContext;
+        pub fn float() -> Type = LLVMFloatTypeInContext;
         pub fn void() -> Type = LLVMVoidTypeInContext;
     }
 
@@ -197,12 +198,12 @@ impl<'c> Module<'c> {
         function
     }
 
-    /// The declaration of an intrinsic for one overloaded type.
-    pub fn intrinsic(&self, name: &str, mut ty: Type) -> Value {
-        // SAFETY: the length is passed, and so is the one type.
+    /// The declaration of an intrinsic for its overloaded types.
+    pub fn intrinsic(&self, name: &str, types: &[Type]) -> Value {
+        // SAFETY: both lengths are passed. `Type` is a transparent wrapper, and LLVM only reads the array.
         unsafe {
             let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
-            LLVMGetIntrinsicDeclaration(self.0, id, &mut ty.0, 1).convert()
+            LLVMGetIntrinsicDeclaration(self.0, id, types.as_ptr().cast_mut().cast(), types.len()).convert()
         }
     }
 

@@ -24,7 +24,7 @@ pub fn expose_square_roots(module: &Module) {
     let roots: Vec<_> = module.functions().filter(|function| function.name().starts_with("_Z4sqrt")).collect();
     for call in roots.into_iter().filter(|root| root.is_declaration()).flat_map(Value::calls) {
         if let Some(tolerance) = call.tolerance() {
-            let intrinsic = module.intrinsic("llvm.sqrt", call.ty());
+            let intrinsic = module.intrinsic("llvm.sqrt", &[call.ty()]);
             let root = Builder::before(module.context(), call).call(intrinsic, &[call.operand(0)]);
             root.set_tolerance(tolerance);
             call.replace(root);
@@ -37,7 +37,7 @@ pub fn pin(module: &Module, kernel: Value, target: &Target) {
     let arithmetic = || kernel.instructions().filter(|instruction| instruction.takes_fast_math());
     for instruction in arithmetic().collect::<Vec<_>>() {
         let Some(bits) = instruction.ty().scalar().float_bits() else { continue };
-        let step = Step { module, builder: Builder::before(module.context(), instruction), instruction };
+        let step = Step::new(module, instruction);
         let callee = instruction.callee();
         let calls = |prefix| callee.is_some_and(|callee| callee.name().starts_with(prefix));
         let approximate = bits == 32 && instruction.tolerance().is_some();
@@ -56,15 +56,19 @@ pub fn pin(module: &Module, kernel: Value, target: &Target) {
 }
 
 /// The rewriting of one instruction.
-struct Step<'a> {
-    module: &'a Module<'a>,
-    builder: Builder<'a>,
-    instruction: Value,
+pub(super) struct Step<'a> {
+    pub module: &'a Module<'a>,
+    pub builder: Builder<'a>,
+    pub instruction: Value,
 }
 
-impl Step<'_> {
+impl<'a> Step<'a> {
+    pub fn new(module: &'a Module<'a>, instruction: Value) -> Self {
+        Self { module, builder: Builder::before(module.context(), instruction), instruction }
+    }
+
     fn fma(&self, operands: [Value; 3]) -> Value {
-        self.builder.call(self.module.intrinsic("llvm.fma", self.instruction.ty()), &operands)
+        self.builder.call(self.module.intrinsic("llvm.fma", &[self.instruction.ty()]), &operands)
     }
 
     fn multiply_add(&self, fused: bool) -> Value {
@@ -116,7 +120,7 @@ impl Step<'_> {
     }
 
     /// Applies a scalar operation to each element of the instruction's operands.
-    fn each<const N: usize>(&self, scalar: impl Fn([Value; N]) -> Value) -> Value {
+    pub fn each<const N: usize>(&self, scalar: impl Fn([Value; N]) -> Value) -> Value {
         let ty = self.instruction.ty();
         let operands = std::array::from_fn(|index| self.instruction.operand(index as u32));
         if !ty.has_members() {

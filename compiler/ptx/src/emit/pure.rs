@@ -23,6 +23,12 @@ impl Emitter<'_> {
             Op::EstimateLog2 => call("lg2.approx.f"),
             Op::EstimateSin => call("sin.approx.f"),
             Op::EstimateCos => call("cos.approx.f"),
+            // LLVM's own casts would fold a constant that is out of range to any value.
+            Op::FloatToSigned | Op::FloatToUnsigned if ty.bits(0) >= 32 => {
+                let from = if self.function.ty(data.operands[0]) == Type::F64 { "d" } else { "f" };
+                let sign = if data.op == Op::FloatToUnsigned { "u" } else { "" };
+                call(&format!("{from}2{sign}{}.rz", if ty == Type::I64 { "ll" } else { "i" }))
+            }
             Op::IsLocal => self.nvvm("isspacep.shared", &[self.generic(data)]),
             Op::IsPrivate => self.nvvm("isspacep.local", &[self.generic(data)]),
             Op::SpaceCast => self.space_cast(data, ty),
