@@ -7,9 +7,13 @@
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Scope.h>
+#include <clang/Sema/Sema.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/StringSaver.h>
 #include <llvm/Support/VirtualFileSystem.h>
+
+#include <thread>
 
 using namespace llvm;
 
@@ -81,19 +85,68 @@ class ClockWatcher : public clang::PPCallbacks {
 
 // For SPIR, clang lets an output of inline assembly go to no register but "r". So this adds that letter to PTX's
 // others, making "=fr" of "=f", and the NVIDIA back end takes it off again.
-void allowPtxOutputs(clang::Preprocessor &preprocessor) {
-    preprocessor.setTokenWatcher([&preprocessor, in_assembly = false](const clang::Token &token) mutable {
+auto allowPtxOutputs(clang::Preprocessor &preprocessor) {
+    return [&preprocessor, in_assembly = false](clang::Token &token) mutable {
         in_assembly = token.is(clang::tok::kw_asm) || (in_assembly && token.isNot(clang::tok::semi));
         if (!in_assembly || token.isNot(clang::tok::string_literal)) return;
         StringRef text = StringRef(token.getLiteralData(), token.getLength()).drop_back();
         StringRef letter = text.ltrim("\"=+&");
         if (letter.size() != 1 || text.size() < 3 || !StringRef("bchlfd").contains(letter)) return;
         StringRef longer = StringSaver(preprocessor.getPreprocessorAllocator()).save(text + "r\"");
-        // The watcher is shown the parser's own token.
-        auto &own = const_cast<clang::Token &>(token);
-        own.setLiteralData(longer.data());
-        own.setLength(longer.size());
-    });
+        token.setLiteralData(longer.data());
+        token.setLength(longer.size());
+    };
+}
+
+// Clang limits the nesting of brackets, but not chains such as `!!!x`, `if (a) if (b)` or `a + b + c`, on which it
+// takes quadratic time and in the end overflows any stack. This ends the source where one grows too long.
+class LimitNesting {
+  public:
+    explicit LimitNesting(clang::CompilerInstance &compiler) : compiler(compiler) {}
+
+    void operator()(clang::Token &token) {
+        using namespace clang::tok;
+        tokens = token.isOneOf(semi, comma, l_brace, r_brace) ? 0 : tokens + 1;
+        // Clang does some of its deep work on other threads.
+        bool is_deep = std::this_thread::get_id() == thread && bottom - stack() > MAX_STACK;
+        const clang::Scope *scope = compiler.hasSema() ? compiler.getSema().getCurScope() : nullptr;
+        is_deep |= scope && scope->getDepth() > MAX_SCOPES;
+        if (!ended && (is_deep || tokens > MAX_TOKENS)) {
+            ended = true;
+            clang::DiagnosticsEngine &diagnostics = compiler.getDiagnostics();
+            unsigned id = diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Fatal, "%0");
+            diagnostics.Report(token.getLocation(), id)
+                << (is_deep ? "operators or statements are nested past the limit of some thousands of levels"
+                            : "an expression is longer than the limit of 250000 tokens");
+        }
+        if (ended) token.setKind(eof);
+    }
+
+  private:
+    static constexpr intptr_t MAX_STACK = 48 << 20;
+    // A statement such as `if` opens two.
+    static constexpr unsigned MAX_SCOPES = 20'000;
+    static constexpr unsigned MAX_TOKENS = 250'000;
+
+    static intptr_t stack() { return reinterpret_cast<intptr_t>(__builtin_frame_address(0)); }
+
+    clang::CompilerInstance &compiler;
+    std::thread::id thread = std::this_thread::get_id();
+    intptr_t bottom = stack();
+    unsigned tokens = 0;
+    bool ended = false;
+};
+
+void watchTokens(clang::CompilerInstance &compiler) {
+    clang::Preprocessor &preprocessor = compiler.getPreprocessor();
+    preprocessor.setTokenWatcher(
+        [limit = LimitNesting(compiler), allow = allowPtxOutputs(preprocessor),
+         has_assembly = preprocessor.getLangOpts().GNUKeywords](const clang::Token &shown) mutable {
+            // The watcher is shown the parser's own token.
+            auto &token = const_cast<clang::Token &>(shown);
+            limit(token);
+            if (has_assembly) allow(token);
+        });
 }
 
 // Makes every function but the kernels `inline`, so that code is generated only for those that are called.
@@ -121,7 +174,7 @@ class EmitModule : public clang::ASTFrontendAction {
   private:
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef file) override {
         compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(host));
-        if (compiler.getLangOpts().GNUKeywords) allowPtxOutputs(compiler.getPreprocessor());
+        watchTokens(compiler);
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
         if (host.whole_program) consumers.push_back(std::make_unique<DeferFunctions>());
         auto last = clang::CreateLLVMCodeGen(compiler, file, context);

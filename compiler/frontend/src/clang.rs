@@ -43,6 +43,7 @@ const ARGUMENTS: &[&str] = &[
     "-ferror-limit",
     "20",
     "-Wno-invalid-source-encoding",
+    "-Wno-stack-exhausted",
     "-D__IMAGE_SUPPORT__=1",
     "-DCL_VERSION_3_1=310",
     "-xcl",
@@ -137,10 +138,20 @@ unsafe extern "C" {
 extern "C" fn read(state: &mut State, path: *const u8, path_size: usize, size: &mut usize) -> *const u8 {
     // SAFETY: the shim passes the bytes of a live string.
     let path = Path::new(OsStr::from_bytes(unsafe { slice::from_raw_parts(path, path_size) }));
-    let Some(mut text) = state.files.read(path) else { return std::ptr::null() };
+    let Some(mut text) = state.files.read(path).map(without_marks) else { return std::ptr::null() };
     *size = text.len();
     text.push(0);
     state.lent.push_mut(text).as_ptr()
+}
+
+/// Clang skips a byte-order mark only at the very start, but programs put lines of their own before a file's text.
+fn without_marks(text: Vec<u8>) -> Vec<u8> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    if !text.contains(&MARK[0]) {
+        return text;
+    }
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    lines.flat_map(|line| line.strip_prefix(MARK).unwrap_or(line)).copied().collect()
 }
 
 extern "C" fn log(state: &mut State, text: *const u8, size: usize) {

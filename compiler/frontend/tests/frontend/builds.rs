@@ -75,8 +75,14 @@ fn macros_tell_the_version_and_the_features() {
 #[test]
 fn odd_encodings_build_like_clean_text() {
     let text = b"\xef\xbb\xbf// caf\xe9 \xff\r\n#define ONE \\\r\n 1\r\nkernel void k(global int *p) { *p = ONE; }\r\n";
-    let (module, report) = try_build(&Source { text: text.into(), ..source("", "") }, &CPU);
-    assert_eq!((module.unwrap().kernels.len(), report.log.as_str()), (1, ""));
+    let headers = vec![("odd.h".into(), text.to_vec())];
+    for text in [text.to_vec(), [b"#define PRELUDE\n", &text[..]].concat(), b"#include <odd.h>".into()] {
+        let (module, report) = try_build(&Source { text, headers: headers.clone(), ..source("", "") }, &CPU);
+        assert_eq!(report.log, "");
+        let (module, facts) = (module.unwrap(), &Facts::default());
+        let kernel = lower(&module, Variant { kernel: "k", target: &CPU, facts, effort: Effort::Quick });
+        assert_eq!(run(&module, &kernel, 1, &[]).words[0], 1);
+    }
 }
 
 #[test]
