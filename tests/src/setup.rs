@@ -19,8 +19,10 @@ const CHILD: &str = "CRULLER_TEST_CHILD";
 /// Set by those who have just built the driver, the compiler and the simulator themselves.
 const PREBUILT: &str = "CRULLER_TEST_PREBUILT";
 
-/// A test that hangs is ended after this long.
-const TIME_LIMIT: &str = "300s";
+/// Whether `LONG_TESTS` is set, which asks for the long forms of the stress tests.
+pub fn is_long() -> bool {
+    env::var_os("LONG_TESTS").is_some()
+}
 
 /// The folder with `libcruller.so` and `cruller`. Cargo builds neither for another package's tests, so this does.
 pub static PRODUCTS: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -131,7 +133,8 @@ impl Setup {
             fs::set_permissions(home.join("compiler"), fs::Permissions::from_mode(0o700)).unwrap();
         }
         let mut command = Command::new("timeout");
-        command.arg(TIME_LIMIT);
+        // A test that hangs is ended after this long.
+        command.arg(if is_long() { "2h" } else { "5m" });
         if let Some(chip) = &self.chip {
             command.arg(PRODUCTS.join("cruller")).args(["simulate", "--chip", chip, "--"]);
         }

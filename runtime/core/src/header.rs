@@ -35,6 +35,6 @@ impl Destructors {
 
     pub(crate) fn run(&self) {
         let destructors = std::mem::take(&mut *self.0.lock());
-        destructors.into_iter().rev().for_each(|destructor| destructor());
+        destructors.into_iter().rev().for_each(crate::queue::call_back);
     }
 }

@@ -33,7 +33,7 @@ pub use event::*;
 pub use header::*;
 pub use kernel::*;
 pub use memory::*;
-pub use printf::PRINT_BUFFER_SIZE;
+pub use printf::{PRINT_BUFFER_SIZE, format_records};
 pub use processor::*;
 pub use program::*;
 pub use queue::*;

@@ -1,6 +1,7 @@
 //! The cache of compiled programs.
 
 use std::path::PathBuf;
+use std::process::Command;
 use std::{env, fs};
 
 use cruller_tests::opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
@@ -36,6 +37,10 @@ fn a_header_that_is_changed_hidden_or_deleted_is_noticed() {
         }
         assert!(cl.build(include, options).is_ok());
         ["first", "second folder"].into_iter().for_each(|folder| fs::remove_dir_all(folder).unwrap());
+        assert_eq!(cl.build(include, options).unwrap_err().0, CL_BUILD_PROGRAM_FAILURE);
+        // Opening this would never return.
+        fs::create_dir("first").unwrap();
+        assert!(Command::new("mkfifo").arg("first/n.h").status().unwrap().success());
         assert_eq!(cl.build(include, options).unwrap_err().0, CL_BUILD_PROGRAM_FAILURE);
     });
 }

@@ -6,15 +6,10 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::{fs, mem, ptr, thread};
 
-use cruller_tests::opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use cruller_tests::opencl3::memory::Buffer;
 use cruller_tests::{PRODUCTS, Session, Setup, Value, eventually};
 
-use crate::{ADD, check_that_it_works, evaluate, unspecialised};
-
-fn field(status: &str, name: &str) -> String {
-    status.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim().into()
-}
+use crate::{ADD, check_that_it_works, evaluate, field};
 
 /// The `status` file of each of the driver's threads.
 fn driver_threads() -> Vec<String> {
@@ -46,6 +41,29 @@ fn it_leaves_signals_and_the_locale_alone_and_prints_nothing() {
     });
     let printed = printed.unwrap();
     assert_eq!((printed.output.as_str(), printed.errors.as_str()), ("", ""));
+}
+
+#[test]
+fn numbers_are_read_and_printed_alike_in_a_locale_with_a_decimal_comma() {
+    let locales = tempfile::tempdir().unwrap();
+    let [source, characters, built] = ["source", "characters", "comma"].map(|name| locales.path().join(name));
+    fs::write(&source, "LC_NUMERIC\ndecimal_point \"<U002C>\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n")
+        .unwrap();
+    let ascii: String = (0..128).map(|code| format!("<U{code:04X}> \\x{code:02x}\n")).collect();
+    fs::write(&characters, format!("<code_set_name> ASCII\nCHARMAP\n{ascii}END CHARMAP\n")).unwrap();
+    // It complains of all that is missing, but writes the locale.
+    Command::new("localedef").arg("-ci").arg(source).arg("-f").arg(characters).arg(built).output().unwrap();
+    let printed =
+        Setup::cpu().with("LOCPATH", locales.path()).with("LC_ALL", "").with("LC_NUMERIC", "comma").run(|cl| {
+            // SAFETY: the strings are C strings, the format takes one double, and no other thread uses the locale.
+            unsafe {
+                libc::setlocale(libc::LC_NUMERIC, c"".as_ptr());
+                libc::printf(c"%.2f ".as_ptr(), 1.25);
+            }
+            let kernel = cl.kernel_with(r#"kernel void k() { printf("%.2f\n", 1.25f + HALF); }"#, "-DHALF=0.5f");
+            cl.launch(&kernel, &[], &[1], &[]).wait().unwrap();
+        });
+    assert_eq!(printed.unwrap().output, "1,25 1.75\n");
 }
 
 #[test]
@@ -183,25 +201,6 @@ fn objects_can_be_used_and_released_at_exit_with_work_under_way() {
         unsafe { libc::atexit(release) };
     });
     assert_eq!(printed.unwrap().output, "5\n");
-}
-
-#[test]
-fn running_out_of_memory_is_an_error_code() {
-    unspecialised().run(|cl| {
-        check_that_it_works(cl);
-        let used: u64 = field(&fs::read_to_string("/proc/self/status").unwrap(), "VmSize:")
-            .trim_end_matches(" kB")
-            .parse()
-            .unwrap();
-        let limit = (used << 10) + (256 << 20);
-        // SAFETY: the limit is a valid structure, and no host pointer is given.
-        let refused = unsafe {
-            libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: limit, rlim_max: limit });
-            Buffer::<u8>::create(&cl.context, 0, 400 << 20, ptr::null_mut())
-        };
-        assert_eq!(refused.unwrap_err().0, CL_MEM_OBJECT_ALLOCATION_FAILURE);
-        assert_eq!(cl.read(&cl.buffer(&[4])), [4]);
-    });
 }
 
 #[test]

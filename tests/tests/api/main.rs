@@ -1,9 +1,11 @@
 //! The host API, as applications use it.
 
 mod cache;
+mod callbacks;
 mod clients;
 mod compiler_process;
 mod device_enqueue;
+mod exhaustion;
 mod host_process;
 mod launches;
 mod memory;
@@ -15,6 +17,8 @@ mod specialisation;
 mod stress;
 mod unified_memory;
 
+use std::fmt::Display;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -42,6 +46,17 @@ fn assemble(cl: &Session, name: &str) -> Program {
     let output = Command::new("spirv-as").args(["--target-env", "spv1.2", "-o", "-"]).arg(path).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Program::create_and_build_from_il(&cl.context, &output.stdout, "").unwrap()
+}
+
+/// One line of a process's or a thread's `status` file.
+fn field(status: &str, name: &str) -> String {
+    status.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim().into()
+}
+
+/// A size in the `status` file of a process, in bytes.
+fn size_of_process(process: impl Display, name: &str) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    field(&status, name).trim_end_matches(" kB").parse::<u64>().unwrap() << 10
 }
 
 /// Builds a program whose kernel gives `expression`, after the lines in `prelude`, and runs it.

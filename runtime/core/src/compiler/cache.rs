@@ -5,7 +5,7 @@
 //! goes wrong here is a miss, and never an error.
 
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -167,8 +167,11 @@ fn checksum(key: Hash, body: &[u8]) -> Hash {
     blake3::keyed_hash(key.as_bytes(), body)
 }
 
+/// As in the compiler, a pipe or a device counts as no file: it may never end.
 fn is_unchanged(file: &FileState) -> bool {
-    fs::read(&file.path).ok().map(|contents| *blake3::hash(&contents).as_bytes()) == file.hash
+    let path = Path::new(&file.path);
+    let hash = || Some(*Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize().as_bytes());
+    path.is_file().then(hash).flatten() == file.hash
 }
 
 /// The largest body that can be written without raising `SIGXFSZ` in the application.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use cruller_program::printf::{HEADER_SIZE, Table};
 
+pub use self::format::records as format_records;
 use crate::device::{Allocation, Memory};
 use crate::{Processor, Result};
 
