@@ -15,6 +15,8 @@ use crate::variant::{CpuVariant, Variant};
 pub enum Failure {
     #[error("the source does not build: {0}")]
     Build(String),
+    #[error("the kernel is too large")]
+    TooLarge,
     #[error("the interpreter stopped: {0}")]
     Interpreter(String),
     #[error("the variant was refused: {0}")]
@@ -45,6 +47,8 @@ pub struct Checker<'c> {
     references: HashMap<Target, Buffers>,
     /// The number of instructions in the first IR that was made.
     pub size: usize,
+    /// The most that it may be.
+    largest: usize,
 }
 
 fn target_of(variant: &Variant) -> Target {
@@ -56,14 +60,14 @@ fn target_of(variant: &Variant) -> Target {
 
 impl<'c> Checker<'c> {
     /// Builds a case for the kind of device that `variant` is for.
-    pub fn new(case: &'c Case, variant: &Variant) -> Result<Self, Failure> {
+    pub fn new(case: &'c Case, variant: &Variant, largest: usize) -> Result<Self, Failure> {
         let (text, options) = (case.source().into(), format!("{} -w", case.setup.options));
         let (source, mut report) =
             (Source { name: "test.cl".into(), text, options, ..Source::default() }, Report::default());
         let module = Options::for_compiler(&source.options)
             .and_then(|options| cruller_frontend::build(&source, &options, &target_of(variant), &mut report))
             .map_err(|error| Failure::Build(format!("{}{error}", report.log)))?;
-        Ok(Self { case, module, references: HashMap::new(), size: 0 })
+        Ok(Self { case, module, references: HashMap::new(), size: 0, largest })
     }
 
     pub fn check(&mut self, variant: &Variant) -> Result<(), Failure> {
@@ -95,7 +99,7 @@ impl<'c> Checker<'c> {
         if self.size == 0 {
             self.size = kernel.function.body.insts().len();
         }
-        Ok(kernel)
+        if self.size > self.largest { Err(Failure::TooLarge) } else { Ok(kernel) }
     }
 
     fn reference(&mut self, target: &Target) -> Result<Buffers, Failure> {

@@ -8,6 +8,7 @@ mod marks;
 mod parsers;
 mod reduce;
 mod run;
+mod search;
 mod variant;
 mod worker;
 
@@ -21,7 +22,6 @@ use clap::{Args, Parser};
 use cruller_program::{Chip, Simd, Target};
 
 use crate::case::Case;
-use crate::check::Failure;
 use crate::dice::Dice;
 use crate::generate::{Features, generate};
 use crate::variant::{CpuVariant, Variant};
@@ -36,6 +36,9 @@ enum Command {
         seeds: Seeds,
         #[command(flatten)]
         subject: Subject,
+        /// Leave out kernels of more IR instructions than this. A few large ones take most of the time
+        #[arg(long, value_name = "INSTRUCTIONS")]
+        largest: Option<usize>,
     },
     /// Gives a parser the damaged inputs of consecutive seeds
     Parse {
@@ -108,9 +111,8 @@ impl Subject {
     fn features(&self) -> Features {
         match self.chip {
             Some(chip) => {
-                // The first two need an oracle inside the back end. Gen's barriers wait for threads that ended.
-                let left_out = Features::ESTIMATES | Features::PARTED_SUB_GROUPS | Features::EARLY_RETURNS;
-                Features::of(&Target::Gen(chip)) - left_out
+                // These need an oracle inside the back end.
+                Features::of(&Target::Gen(chip)) - Features::ESTIMATES - Features::PARTED_SUB_GROUPS
             }
             None if self.driver => Features::all() - Features::UNPORTABLE - Features::HUGE_OFFSETS,
             None => Features::all(),
@@ -129,7 +131,7 @@ impl Subject {
 
 fn main() -> Result<ExitCode> {
     let failures = match Command::parse() {
-        Command::Search { seeds, subject } => search(&seeds, &subject)?,
+        Command::Search { seeds, subject, largest } => search::search(&seeds, &subject, largest.unwrap_or(usize::MAX))?,
         Command::Parse { parser, seeds } => parse(parser, &seeds)?,
         Command::Check { files, subject } => check_files(&files, &subject)?,
         Command::Show { seed, subject } => {
@@ -162,38 +164,6 @@ fn parse(parser: parsers::Parser, seeds: &Seeds) -> Result<usize> {
 }
 
 /// Gives the number of failures.
-fn search(seeds: &Seeds, subject: &Subject) -> Result<usize> {
-    let (mut worker, mut sizes, mut failures) = (Worker::start()?, Vec::new(), 0);
-    for seed in seeds.iter() {
-        let case = generate(seed, subject.features());
-        match worker.check(&case, &subject.variants(seed, &case))? {
-            Ok(size) => sizes.push(size),
-            Err((variant, failure)) => {
-                failures += 1;
-                println!("seed {seed}, {variant:?}: {failure}");
-                seeds
-                    .save(&format!("{seed}.cl"), || shrink(&mut worker, case, variant, &failure).to_string().into())?;
-            }
-        }
-    }
-    sizes.sort_unstable();
-    let median = sizes.get(sizes.len() / 2).unwrap_or(&0);
-    println!("{} kernels passed, with a median of {median} IR instructions; {failures} failed", sizes.len());
-    Ok(failures)
-}
-
-/// The smallest case that fails in the same way.
-fn shrink(worker: &mut Worker, case: Case, variant: Variant, failure: &Failure) -> Case {
-    let Case { mut setup, text } = case;
-    setup.suspect = Some(variant);
-    let text = reduce::reduce(text, |text| {
-        let verdict = worker.check(&Case { setup: setup.clone(), text: text.into() }, setup.suspect.as_slice());
-        matches!(verdict, Ok(Err((_, other))) if other.is_like(failure))
-    });
-    Case { setup, text }
-}
-
-/// Gives the number of failures.
 fn check_files(files: &[PathBuf], subject: &Subject) -> Result<usize> {
     let (mut worker, mut failures) = (Worker::start()?, 0);
     for (seed, path) in (0..).zip(files) {
@@ -203,7 +173,7 @@ fn check_files(files: &[PathBuf], subject: &Subject) -> Result<usize> {
         if let (Some(Variant::Cpu(suspect)), Variant::Cpu(first)) = (&case.setup.suspect, &mut variants[0]) {
             *first = CpuVariant { simd: suspect.simd.min(Simd::host().unwrap_or(Simd::Sse4)), ..*suspect };
         }
-        if let Err((variant, failure)) = worker.check(&case, &variants)? {
+        if let Err((variant, failure)) = worker.check(&case, &variants, usize::MAX)? {
             failures += 1;
             println!("{}, {variant:?}: {failure}", path.display());
         }

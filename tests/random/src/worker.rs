@@ -1,6 +1,7 @@
 //! Checks run in a child process, so that a crash or a hang is a finding like any other.
 
 use std::io::{self, Read, Seek};
+use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
@@ -24,8 +25,8 @@ const PATIENCE: Duration = Duration::from_secs(300);
 
 #[derive(Serialize, Deserialize)]
 enum Request {
-    /// Gets a [`Verdict`] for each variant, up to the first that fails.
-    Check(Box<Case>, Vec<Variant>),
+    /// Gets a [`Verdict`] for each variant, up to the first that fails. The number bounds the kernel's size.
+    Check(Box<Case>, Vec<Variant>, usize),
     /// Gets whether the input is accepted.
     Parse(Parser, Vec<u8>),
 }
@@ -38,15 +39,15 @@ pub fn serve() -> Result<()> {
     let stream = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     while let Ok(request) = wire::receive(&stream) {
         match request {
-            Request::Check(case, variants) => check(&stream, &case, &variants)?,
+            Request::Check(case, variants, largest) => check(&stream, &case, &variants, largest)?,
             Request::Parse(parser, input) => wire::send(&stream, &parser.accepts(&input))?,
         }
     }
     Ok(())
 }
 
-fn check(stream: &UnixStream, case: &Case, variants: &[Variant]) -> Result<()> {
-    let mut checker = Checker::new(case, &variants[0]);
+fn check(stream: &UnixStream, case: &Case, variants: &[Variant], largest: usize) -> Result<()> {
+    let mut checker = Checker::new(case, &variants[0], largest);
     for variant in variants {
         let checker = checker.as_mut().map_err(|failure| failure.clone());
         let verdict: Verdict = checker.and_then(|checker| checker.check(variant).map(|()| checker.size));
@@ -66,6 +67,14 @@ pub struct Worker {
     errors: std::fs::File,
 }
 
+/// Waits for the child, so that `time` counts its work.
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // Both fail only if it has ended already.
+        let _ = (self.stream.shutdown(Shutdown::Both), self.child.wait());
+    }
+}
+
 impl Worker {
     pub fn start() -> Result<Self> {
         let ((stream, theirs), errors) = (UnixStream::pair()?, tempfile::tempfile()?);
@@ -76,8 +85,13 @@ impl Worker {
     }
 
     /// Gives the size of the kernel's IR, or the first variant that fails and how.
-    pub fn check(&mut self, case: &Case, variants: &[Variant]) -> Result<Result<usize, (Variant, Failure)>> {
-        wire::send(&self.stream, &Request::Check(Box::new(case.clone()), variants.into()))?;
+    pub fn check(
+        &mut self,
+        case: &Case,
+        variants: &[Variant],
+        largest: usize,
+    ) -> Result<Result<usize, (Variant, Failure)>> {
+        wire::send(&self.stream, &Request::Check(Box::new(case.clone()), variants.into(), largest))?;
         let mut size = 0;
         for variant in variants {
             match self.reply::<Verdict>()?.flatten() {

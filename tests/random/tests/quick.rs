@@ -50,8 +50,10 @@ fn old_faults_stay_fixed() {
 
 #[test]
 fn parsers_survive_damaged_input() {
-    for (parser, count) in
-        [("spirv", "200"), ("binary", "5000"), ("options", "5000"), ("gen-text", "5000"), ("gen-code", "5000")]
+    for (parser, count) in ["binary", "cache", "options", "printf", "gen-text", "gen-code"]
+        .map(|parser| (parser, "5000"))
+        .into_iter()
+        .chain([("spirv", "200")])
     {
         run(Command::new(TOOL).args(["parse", parser, "--count", count]));
     }

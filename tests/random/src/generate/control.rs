@@ -4,6 +4,7 @@ use super::scope::{Index, Scope};
 use super::statement::digest;
 use super::types::UINT;
 use super::{Features, Generator};
+use crate::case::{Argument, Fill};
 use crate::marks::optional;
 
 /// The most iterations of a loop with a body of any statements.
@@ -77,6 +78,12 @@ impl Generator {
                     .map(|exchange| exchange + &self.jump(&inner).unwrap_or_default()),
             );
         }
+        // Work-items that leave in different iterations, while the rest go on to the barriers.
+        let leave = inner.jumps.iter().find(|jump| jump.text.contains("return"));
+        if let Some(leave) = leave.filter(|_| self.has(Features::EARLY_RETURNS) && inner.is_uniform) {
+            body.extend(self.exchange(&Scope { depth: 1, ..inner.clone() }));
+            body += &optional(&format!("if (g % {} == {i}) {}\n", trips + 2, leave.text));
+        }
         let text = match self.dice.roll(..6) {
             0 => format!("{ty} {i} = 0;\ndo {{\n{body}}} while ({i}++ < {bound});\n"),
             1 => format!("{ty} {i} = {bound};\nwhile ({i}-- > 0) {{\n{body}}}\n"),
@@ -91,10 +98,15 @@ impl Generator {
         let from = self.dice.any(scope.objects.iter().filter(|object| object.is_array && object.count > 2))?;
         let length = self
             .dice
-            .pick(&[from.count / self.whole_range().items(), self.dice.roll(2..40)])
+            .pick(&[from.count / self.whole_range().items(), self.dice.roll(2..40), 8 * self.dice.roll(1..4) - 1])
             .clamp(2, from.count.min(40));
         let start = format!("{} * {}", self.index(scope, from.count / length, 0), self.number(length));
-        let (bound, ty) = (self.number(length), self.index_type);
+        let bound = match self.dice.one_in(2) {
+            true => self.number(length),
+            // No fact tells this one, so the loop stays for the back end to unroll.
+            false => self.parameter("global uchar *", "length", Argument::Buffer(1, Fill::Same(length as u8))) + "[0]",
+        };
+        let ty = self.index_type;
         if self.has(Features::POINTERS) && self.dice.one_in(2) {
             let pointers = format!("const {} {} *p = &{}, *end = p + {bound}", from.space, from.ty, from.at(&start));
             return Some(optional(&format!("for ({pointers}; p != end; p++) {}", digest("*p", from.ty))));

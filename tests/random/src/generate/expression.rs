@@ -133,6 +133,10 @@ impl Generator {
                     scaled
                 }
             }
+            // Whatever comes of a number that does not fit, it must be the same in each variant.
+            (true, false) if self.has(Features::ESTIMATES) && self.dice.one_in(2) => {
+                format!("convert_{element}({value} * ({from})0x1p{}f)", self.dice.pick(&[0, 24, 56]))
+            }
             (true, false) => {
                 format!("convert_{element}_sat{}({value})", self.dice.pick(&["", "", "_rte", "_rtn", "_rtp"]))
             }
@@ -173,6 +177,10 @@ impl Generator {
                 format!("{}({})", self.dice.pick(&["fabs", "floor", "ceil", "trunc", "rint", "round", "-"]), operand())
             }
             // Of two zeros, either may be the lesser.
+            1 if self.has(Features::ESTIMATES) && self.dice.one_in(2) => {
+                let [a, b] = [0, 1].map(|_| format!("copysign(({ty})0, {})", ty.tamed(&operand())));
+                format!("copysign(({ty})2, {}({a}, {b}))", self.dice.pick(&["fmin", "fmax"]))
+            }
             1 => ty.tamed(&format!("{}({}, {})", self.dice.pick(&["fmin", "fmax"]), operand(), operand())),
             2 => format!("fma({}, {}, {})", operand(), operand(), operand()),
             3 => format!("copysign({}, {})", operand(), ty.tamed(&operand())),

@@ -15,7 +15,7 @@ bitflags::bitflags! {
         const VECTORS = 1 << 4;
         /// Contraction, as far as the target fuses.
         const CONTRACTION = 1 << 5;
-        /// The maths library, inexact division, and the options that relax arithmetic.
+        /// The maths library, inexact division, the options that relax arithmetic, and results that the target chooses.
         const ESTIMATES = 1 << 6;
         const BRANCHES = 1 << 7;
         const LOOPS = 1 << 8;

@@ -21,7 +21,7 @@ impl Generator {
             (Features::BRANCHES, 5, true, Self::branch),
             (Features::BRANCHES, 1, true, Self::switch),
             (Features::LOOPS, 4, true, Self::repetition),
-            (Features::LOOPS, 1, false, Self::row_walk),
+            (Features::LOOPS, 2, false, Self::row_walk),
             (Features::GOTOS, 2, true, Self::tangle),
             (Features::BARRIERS, 8, true, Self::exchange),
             (Features::GROUP_FUNCTIONS, 2, false, Self::group_function),

@@ -25,10 +25,16 @@ static CONTEXT: LazyLock<Result<Context>> = LazyLock::new(|| {
 pub fn run(case: &Case) -> Result<Buffers, Failure> {
     let context = CONTEXT.as_ref().map_err(|error| Failure::Refused(error.to_string()))?;
     let program = Program::create_and_build_from_source(context, &case.source(), &format!("{} -w", case.setup.options));
-    let program = program.map_err(Failure::Build)?;
+    let program = program.map_err(|log| unless_too_large(log, Failure::Build))?;
     // A driver may compile more at the launch.
     let log = || program.get_build_log(context.default_device()).unwrap_or_default();
-    launch(context, &program, &case.setup).map_err(|error| Failure::Refused(format!("{error:#} {}", log())))
+    launch(context, &program, &case.setup)
+        .map_err(|error| unless_too_large(format!("{error:#} {}", log()), Failure::Refused))
+}
+
+/// Ivy Bridge has little room for spills, which is a stated limit and no fault.
+fn unless_too_large(log: String, failure: fn(String) -> Failure) -> Failure {
+    if log.contains("too large for this GPU") { Failure::TooLarge } else { failure(log) }
 }
 
 fn launch(context: &Context, program: &Program, setup: &Setup) -> Result<Buffers> {

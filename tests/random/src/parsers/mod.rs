@@ -1,5 +1,7 @@
 //! Feeds damaged input to the parsers. Each must accept it or refuse it, and never crash.
 
+mod entry;
+
 use std::ffi::OsStr;
 use std::process::Command;
 
@@ -7,10 +9,12 @@ use anyhow::{Result, ensure};
 use cruller_frontend::{Options, Report};
 use cruller_intel_isa::{Listing, decode, validate};
 use cruller_program::binary::{self, Binary, Compiled, Kind};
+use cruller_program::printf::{self, Call, Element, Table};
 use cruller_program::{Chip, Effort, Facts, Language, Module, Simd, Source, Target};
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
+use self::entry::Folder;
 use crate::generate::{Features, generate};
 
 const TARGET: Target = Target::Cpu(Simd::Avx2);
@@ -22,11 +26,15 @@ const SAMPLES: u64 = 12;
 const OPTIONS: &str = r#"-cl-std=CL3.0 -D A=1 -DB="x y" -U C -I 'a b' -w -Werror -cl-fast-relaxed-math -g \"
     -dump-opt-asm=out -create-library -enable-link-options"#;
 
+const FORMAT: &str = "%d %-+8.3hhi %#012llx %v4hlf %.40e %% %5.2s %c %p %la % G %v16hu";
+
 #[derive(Clone, Copy, Debug, clap::ValueEnum, Serialize, Deserialize)]
 pub enum Parser {
     Spirv,
     Binary,
+    Cache,
     Options,
+    Printf,
     GenText,
     GenCode,
 }
@@ -36,7 +44,9 @@ impl Parser {
         let sample = |seed: u64| match self {
             Self::Spirv => spirv(seed),
             Self::Binary => program_binary(seed),
-            Self::Options => Ok(OPTIONS.split(' ').take(2 * seed as usize + 1).collect::<Vec<_>>().join(" ").into()),
+            Self::Cache => Folder::new()?.sample(module(seed)?),
+            Self::Options => Ok(first_words(OPTIONS, 2 * seed + 1)),
+            Self::Printf => Ok(first_words(FORMAT, seed + 2)),
             Self::GenCode => Ok(gen_code(seed)),
             Self::GenText => gen_text(seed),
         };
@@ -70,6 +80,8 @@ impl Parser {
         match self {
             Self::Spirv => read_spirv(input),
             Self::Binary => Binary::decode(input).is_ok(),
+            Self::Cache => FOLDER.with(|folder| folder.accepts(input)),
+            Self::Printf => !print(input).is_empty(),
             Self::Options => Options::for_compiler(&text).is_ok() | Options::for_linker(&text).is_ok(),
             Self::GenText => on_any_chip(&|chip| {
                 Listing::parse(chip.generation(), &text).is_ok_and(|all| all.iter().all(|one| is_usable(chip, one)))
@@ -79,6 +91,29 @@ impl Parser {
             }),
         }
     }
+}
+
+thread_local! {
+    static FOLDER: Folder = Folder::new().expect("a temporary folder can be made");
+}
+
+fn first_words(text: &str, count: u64) -> Vec<u8> {
+    text.split(' ').take(count as usize).collect::<Vec<_>>().join(" ").into()
+}
+
+/// Prints a format with arguments of any kind and value, which follow from it.
+fn print(format: &[u8]) -> Vec<u8> {
+    let mut rng = Rng::with_seed(format.iter().fold(0_u64, |hash, &byte| hash.wrapping_mul(31) ^ u64::from(byte)));
+    let elements = [8, 16, 32, 64].map(|bits| [Element::Integer(bits), Element::Float(bits.max(16)), Element::String]);
+    let mut arguments = vec![printf::Argument { element: Element::String, count: 1 }];
+    let mut words = vec![1, 0];
+    for _ in 0..rng.usize(..16) {
+        let count = [1, 1, 1, 3, 16][rng.usize(..5)];
+        arguments.push(printf::Argument { element: elements[rng.usize(..4)][rng.usize(..3)], count });
+        words.extend((0..count).map(|_| (rng.i64(..) >> rng.u32(..64)).cast_unsigned()));
+    }
+    let table = Table { calls: vec![Call { arguments }], strings: vec![format.into(), b"text".into()] };
+    cruller_runtime::format_records(&table, &words)
 }
 
 fn build(source: &Source) -> cruller_frontend::Result<Module> {
@@ -111,11 +146,17 @@ fn spirv(seed: u64) -> Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
-fn program_binary(seed: u64) -> Result<Vec<u8>> {
+fn module(seed: u64) -> Result<Module> {
     let case = generate(seed, Features::all());
     let module = build(&Source { text: case.source().into(), options: case.setup.options, ..Source::default() })?;
     // The bitcode is LLVM's to read, and would draw most of the changes.
-    let (portable, compiled) = (vec![0; 8].into(), Some(Compiled { target: TARGET, module, kernels: Vec::new() }));
+    Ok(Module { portable: vec![0; 8].into(), ..module })
+}
+
+fn program_binary(seed: u64) -> Result<Vec<u8>> {
+    let module = module(seed)?;
+    let (portable, compiled) =
+        (module.portable.clone(), Some(Compiled { target: TARGET, module, kernels: Vec::new() }));
     Ok(Binary { kind: Kind::Executable, pointer_bits: 64, portable, compiled }.encode())
 }
 
