@@ -79,7 +79,7 @@ fn vectors(function: &Function, plan: &Plan, border: f64) -> (Vec<Estimate>, Vec
         // A larger tile must gain a little to be worth its code.
         let bulk =
             if plan.is_whole_group(tiling) { 0.0 } else { (tiling.vectors() * size) as f64 / CODE_BUDGET as f64 };
-        let code = 0.05 * (tiling.vectors() as f64).log2() + 0.5 * bulk;
+        let code = 0.05 * (tiling.vectors() as f64).log2() + 0.8 * bulk;
         let overhead = waste(plan, tiling) + 2.0 * border * tiling.parts as f64 + code;
         cycles / tiling.vectors() as f64 * overhead * idleness(plan, plan.tile(tiling).extent)
     };

@@ -27,6 +27,9 @@ const SCATTERED_SHARE: f64 = 0.2;
 /// The work-items without lanes that run together, to hide latency or to fill vectors with their own elements.
 const SCALAR_PARTS: usize = 4;
 
+/// The most values that such a kernel may have. The time of LLVM's vectoriser grows with their square.
+const SCALARS_SIZE: usize = 250;
+
 /// The likeliest come first.
 pub(super) fn rivals(
     function: &Function,
@@ -52,7 +55,10 @@ pub(super) fn rivals(
     let scalar = estimates.iter().find(|it| it.shape.lanes == 1 && it.cycles <= doubt * best.cycles).map(|it| it.shape);
     let is_in_step = !stretches.iter().any(|stretch| stretch.is_divergent);
     let has_room = plan.extent().is_some_and(|[x, ..]| x >= SCALAR_PARTS as u64);
-    let scalars = scalar.filter(|_| is_in_step && has_room).map(|shape| TileShape { parts: SCALAR_PARTS, ..shape });
+    let size_in_elements = function.body.insts().iter().map(|&inst| function[inst].results.len()).sum::<usize>();
+    let scalars = scalar
+        .filter(|_| is_in_step && has_room && size_in_elements <= SCALARS_SIZE)
+        .map(|shape| TileShape { parts: SCALAR_PARTS, ..shape });
 
     let kinds = [
         scalar,

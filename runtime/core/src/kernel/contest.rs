@@ -5,19 +5,14 @@
 
 use cruller_program::cpu::TileShape;
 
+use super::policy::price;
 use crate::tuner::Tuner;
-
-/// The nanoseconds of compiling up to which a rival needs only as much run time to pay for it.
-const CHEAP: u64 = 300_000_000;
-
-/// How many times as much run time it needs beyond that.
-const PATIENCE: u64 = 10;
 
 /// A rival may be far slower, so the kernel must have run for this many times the length of a launch.
 const LAUNCHES: u64 = 8;
 
 /// A kernel that has not run for so many nanoseconds gets no rival, even from the cache.
-const LEAST_RUN_TIME: u64 = 20_000_000;
+const LEAST_RUN_TIME: u64 = 100_000_000;
 
 /// The nanoseconds below which a launch's time says more about the runtime than about its code.
 const LEAST_LAUNCH_TIME: u64 = 5_000;
@@ -74,8 +69,7 @@ impl<V> Contest<V> {
 
     /// The tile to compile now, given the nanoseconds that all of the kernel's launches and its last one took.
     pub fn next_rival(&mut self, run_time: u64, launch_time: u64) -> Option<TileShape> {
-        let with_next = self.compile_time + self.compile_time / (self.met as u64 + 1);
-        let price = self.compile_time * if with_next <= CHEAP { 1 } else { PATIENCE };
+        let price = price(self.compile_time, self.compile_time / (self.met as u64 + 1));
         let is_earned = run_time >= price.max(LAUNCHES * launch_time).max(LEAST_RUN_TIME);
         let is_due = is_earned && launch_time >= LEAST_LAUNCH_TIME && self.duel.is_none();
         let tile = self.rivals.get(self.asked).copied().filter(|_| is_due)?;
@@ -123,7 +117,7 @@ mod tests {
 
     #[test]
     fn a_rival_that_is_slow_to_compile_waits_until_the_kernel_has_paid_for_it() {
-        let codes = launches(10, &[5], 1000 * MS, 2000);
-        assert_eq!(codes.iter().position(|&code| code == 5), Some(1001));
+        let codes = launches(10, &[5], 1000 * MS, 3000);
+        assert_eq!(codes.iter().position(|&code| code == 5), Some(2001));
     }
 }

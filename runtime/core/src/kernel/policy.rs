@@ -20,8 +20,19 @@ const MIN_LAUNCHES: u32 = 3;
 /// A first launch with this many work-items makes its kernel hot before it runs.
 const LARGE_LAUNCH: u64 = 1 << 20;
 
+/// The nanoseconds of compiling up to which code that is only a little better needs as much run time to pay for it.
+const CHEAP: u64 = 300_000_000;
+
+/// How many times as much it needs beyond that.
+const PATIENCE: u64 = 20;
+
 /// The most variants that are compiled for one kernel.
 const MAX_VARIANTS: usize = 8;
+
+/// The run time that earns a refinement of code that took `spent` to compile, if that will take `next` more.
+pub(super) fn price(spent: u64, next: u64) -> u64 {
+    spent * if spent + next <= CHEAP { 1 } else { PATIENCE }
+}
 
 #[derive(Default)]
 pub(super) struct Policy {
@@ -29,6 +40,10 @@ pub(super) struct Policy {
     held: Option<Facts>,
     launches: u32,
     time: u64,
+    /// A launch in the window has had only generic code.
+    is_needy: bool,
+    /// The nanoseconds that the last variant took to compile.
+    pub compile_time: u64,
     /// All facts that a variant has been asked for.
     tried: Vec<Facts>,
 }
@@ -49,18 +64,20 @@ impl Policy {
         }
     }
 
-    /// Notes the nanoseconds that a launch took.
-    pub fn record(&mut self, time: u64) {
+    /// Notes the nanoseconds that a launch took, and whether it ran as generic code.
+    pub fn record(&mut self, time: u64, is_generic: bool) {
+        self.is_needy |= is_generic;
         self.time = self.time.saturating_add(time);
     }
 
     /// Ends the window if it is long enough, and gives the facts to compile for if they are new.
     pub fn next(&mut self) -> Option<Facts> {
         let enough_launches = self.tried.is_empty() || self.launches >= MIN_LAUNCHES;
-        if self.time < FIRST_WINDOW * WINDOW_GROWTH.pow(self.tried.len() as u32) || !enough_launches {
+        let price = if self.is_needy { 0 } else { price(self.compile_time, self.compile_time) };
+        if self.time < price.max(FIRST_WINDOW * WINDOW_GROWTH.pow(self.tried.len() as u32)) || !enough_launches {
             return None;
         }
-        (self.time, self.launches) = (0, 0);
+        (self.time, self.launches, self.is_needy) = (0, 0, false);
         let held = self.held.take()?;
         self.claim(held)
     }
@@ -87,7 +104,7 @@ mod tests {
         let mut policy = Policy::default();
         let launch = |value| {
             policy.observe(&Observation::of_integer(64, value));
-            policy.record(1_000_000);
+            policy.record(1_000_000, true);
             policy.next()
         };
         values.filter_map(launch).collect()
@@ -111,6 +128,17 @@ mod tests {
     fn a_new_phase_gets_a_variant_of_its_own() {
         let found = variants((0..1000).map(|launch| launch / 500));
         assert!(found.contains(&Observation::of_integer(64, 1).facts()));
+    }
+
+    #[test]
+    fn code_that_is_slow_to_compile_is_refined_only_once_it_has_paid_for_that() {
+        let mut policy = Policy { compile_time: CHEAP, ..Policy::default() };
+        let is_refined = |_: &u64| {
+            policy.observe(&Observation::of_integer(64, 1));
+            policy.record(CHEAP, false);
+            policy.next().is_some()
+        };
+        assert_eq!((1..).find(is_refined), Some(PATIENCE));
     }
 
     #[test]

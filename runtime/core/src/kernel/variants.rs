@@ -151,14 +151,18 @@ impl Variants {
         }
         let run_time = self.run_time.fetch_add(time, Ordering::Relaxed) + time;
         let mut state = self.state.lock();
-        state.policy.record(time);
+        // While a variant is on its way, the launches that it will serve still run as generic code.
+        let is_needy =
+            state.compiling.is_none() && self.generated().is_some_and(|generic| Arc::ptr_eq(generic, variant));
+        state.policy.record(time, is_needy);
         self.specialise_if_hot(&mut state);
-        let is_free = state.compiling.is_none();
         let Some(contest) = state.contest(&variant.facts) else { return };
         if is_trial && let Some(times) = contest.record(Arc::ptr_eq(variant, contest.champion()), items, time) {
             log(format_args!("kernel {}: its code and a rival took {times:?} ns", self.signature.name));
         }
-        if is_free && let Some(tile) = contest.next_rival(run_time, time) {
+        if backlog::is_idle()
+            && let Some(tile) = contest.next_rival(run_time, time)
+        {
             self.request(&mut state, variant.facts.clone(), Effort::Rival(tile));
         }
     }
@@ -197,6 +201,9 @@ impl Variants {
         let mut state = self.state.lock();
         state.compiling = None;
         let Ok(variant) = variant else { return };
+        if effort == Effort::Full {
+            state.policy.compile_time = time;
+        }
         match (state.contest(&variant.facts), &variant.code.machine) {
             (Some(contest), _) => contest.challenge(variant, time),
             (None, Machine::Cpu(kernel)) => state.add(Contest::new(variant.clone(), &kernel.rivals, time)),
