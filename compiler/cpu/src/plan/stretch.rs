@@ -58,6 +58,8 @@ pub struct Stretch {
     /// How often it runs.
     weight: f64,
     lane_bits: u32,
+    /// The target has AVX-512.
+    is_recent: bool,
     /// How many more results have 64 bits than have fewer.
     wide_surplus: i32,
     /// Issue slots.
@@ -96,7 +98,7 @@ impl Stretch {
         all: &mut Vec<Self>,
     ) {
         let lane_bits = 32 * plan.simd.lanes() / plan.lanes;
-        let mut stretch = Self { weight, lane_bits, ..Self::default() };
+        let mut stretch = Self { weight, lane_bits, is_recent: plan.simd == Simd::Avx512, ..Self::default() };
         let mut nodes = Vec::new();
         flatten(function, body, &mut nodes);
         stretch.measure_cooperation(function, shapes, body, false);
@@ -155,7 +157,8 @@ impl Stretch {
             let mut cycles = 1;
             if let Node::Inst(inst) = node {
                 let data = &function[*inst];
-                let (layout, slots) = (layout(shapes, data), slots(function, shapes, data, self.lane_bits));
+                let (steps, latency) = self.expansion(function, data);
+                let (layout, slots) = (layout(shapes, data), steps * slots(function, shapes, data, self.lane_bits));
                 self.work.add(layout, slots);
                 for &result in data.results.iter().filter(|_| layout.contains(Dims::X)) {
                     self.wide_surplus += if function.bits(result) == 64 { 1 } else { -1 };
@@ -167,7 +170,7 @@ impl Stretch {
                     }
                 }
                 // An instruction of many slots, such as a gather, also takes long to start and to drain.
-                cycles = latency(data.op) + (3.0 * slots / ISSUE_WIDTH) as u32;
+                cycles = latency + (3.0 * slots / steps / ISSUE_WIDTH) as u32;
             }
             self.chain = self.chain.max(start.0 + cycles);
             node.results(function)
@@ -176,6 +179,19 @@ impl Stretch {
         }
         self.recurrence =
             around.iter().flat_map(|node| &node.body.yields).filter_map(|&next| ready[next].1).max().unwrap_or(0);
+    }
+
+    /// The instructions that an operation becomes, and their latency. Cores before AVX-512 have no rotation, but
+    /// take one cycle for simple operations on integers.
+    fn expansion(&self, function: &Function, data: &InstData) -> (f64, u32) {
+        use Op::*;
+        match data.op {
+            _ if self.is_recent => (1.0, latency(data.op)),
+            FunnelShl | FunnelShr if function.as_constant(data.operands[2]).is_some() => (3.0, 2),
+            FunnelShl | FunnelShr => (5.0, 4),
+            Add | Sub | And | Or | Xor | Shl | Lshr | Ashr => (1.0, 1),
+            op => (1.0, latency(op)),
+        }
     }
 
     /// What a tile loses by running region by region.
