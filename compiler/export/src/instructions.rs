@@ -180,6 +180,7 @@ impl Writer<'_> {
 
     /// Writes memory of any alignment.
     pub fn store(&self, pointer: Val, value: Val) {
+        let value = self.for_store(value);
         let store = llvm!(LLVMBuildStore(self.builder, value.0, pointer.0));
         llvm!(LLVMSetAlignment(store, 1));
     }

@@ -30,9 +30,23 @@ impl Writer<'_> {
         if self.as_constants(signs).is_some() {
             return signs;
         }
-        // This costs nothing, and keeps LLVM from seeing through the extension.
-        let floats = self.reinterpret(signs, self.like(signs, self.scalar(Type::F32)));
-        self.reinterpret(self.intrinsic(FENCE, &[self.ty(floats)], &[floats]), self.ty(signs))
+        self.opaque(signs)
+    }
+
+    /// The same floats, or integers as wide, of which LLVM's code generator knows nothing. This costs nothing.
+    pub fn opaque(&self, value: Val) -> Val {
+        let float = [Type::F16, Type::F32, Type::F64].into_iter().find(|ty| ty.bits(0) == self.bits(self.ty(value)));
+        let floats = self.reinterpret(value, self.like(value, self.scalar(float.expect("a float is as wide"))));
+        self.reinterpret(self.intrinsic(FENCE, &[self.ty(floats)], &[floats]), self.ty(value))
+    }
+
+    /// What to store for a value. LLVM makes a masked store of a choice between a new vector and the old one, and
+    /// without mask registers that is slow on AMD's cores.
+    pub(crate) fn for_store(&self, value: Val) -> Val {
+        let ty = self.ty(value);
+        let is_maskable = self.length(ty).is_some() && self.bits(ty) >= 32 && !self.is_pointer(ty);
+        let is_choice = !llvm!(LLVMIsASelectInst(value.0)).is_null();
+        if self.truths_in_lanes && is_maskable && is_choice { self.opaque(value) } else { value }
     }
 
     /// Truth values from their held form, or from any integers by their signs.

@@ -15,9 +15,7 @@ impl Lanes<'_> {
         let w = self.writer;
         let order = if op == Op::Fmin { LLVMRealPredicate::LLVMRealOLT } else { LLVMRealPredicate::LLVMRealOGT };
         let chosen = w.select(w.compare_floats(order, a, b), a, b);
-        // LLVM would make a masked store of `*p = fmin(*p, b)`, and that is slow on some processors.
-        let first = if self.plan.lanes > 1 { self.opaque(a) } else { a };
-        w.select(w.compare_floats(LLVMRealPredicate::LLVMRealUNO, b, b), first, chosen)
+        w.select(w.compare_floats(LLVMRealPredicate::LLVMRealUNO, b, b), a, chosen)
     }
 
     pub(super) fn float_to_integer(&self, op: Op, real: Val, ty: Type) -> Val {
@@ -38,7 +36,7 @@ impl Lanes<'_> {
         let w = self.writer;
         let convert = |real| w.operation(op, &[real], ty).expect("the exporter has casts");
         if self.plan.lanes > 1 {
-            return convert(self.opaque(real));
+            return convert(w.opaque(real));
         }
         // Code without lanes meets LLVM's combiner, which sees through a fence, and its vectorisers, which stop at one.
         let (whole, top) = (convert(real), 1_u64 << (ty.bits(0) - 1));
@@ -50,11 +48,6 @@ impl Lanes<'_> {
             (w.and(less(low, real), less(real, high)), u64::MAX)
         };
         w.select(fits, whole, w.constant_like(whole, otherwise))
-    }
-
-    /// The same float, of which LLVM's code generator knows nothing.
-    fn opaque(&self, real: Val) -> Val {
-        self.writer.intrinsic("arithmetic.fence", &[self.writer.ty(real)], &[real])
     }
 
     fn number_like(&self, model: Val, number: f64) -> Val {
