@@ -19,6 +19,7 @@ usage: ./x COMMAND
 
   demo             Render a picture with OpenCL on each device, and on a simulated Skylake
   test [ARGS]      Run the tests; ARGS go to `cargo test`
+  suites           Run piglit's OpenCL tests and pyopencl's tests on the CPU
   build            Build the driver, the command and the simulator in target/release
   lint             Check the formatting, and run the linters
   bench [ARGS]     Compare with other OpenCL drivers; see `./x bench --help`
@@ -85,6 +86,20 @@ run_tests() {
   need_python
   cargo build --locked --workspace
   CRULLER_TEST_PREBUILT=1 cargo test --locked --workspace "$@"
+}
+
+# Only the tests are taken from pyopencl's source package. They run on the wheel of the same version.
+suites() {
+  need piglit python3-venv
+  need_python
+  local pin sources
+  pin=$(grep ^pyopencl== tests/requirements.txt)
+  sources=target/${pin/==/-}
+  if [[ ! -d $sources ]]; then
+    pip download -q --no-deps --no-binary pyopencl --dest target "$pin"
+    tar -C target -xf "$sources.tar.gz" "${sources#*/}/test"
+  fi
+  LONG_TESTS=1 PYOPENCL_TESTS=$PWD/$sources/test run_tests --test suites -- --ignored
 }
 
 lint() {
@@ -200,7 +215,7 @@ uninstall() {
 }
 
 case ${1:-} in
-  demo | build | lint | package) "$1" ;;
+  demo | build | lint | package | suites) "$1" ;;
   install) install_files "${@:2}" ;;
   uninstall) uninstall "${@:2}" ;;
   test) run_tests "${@:2}" ;;
