@@ -2,6 +2,10 @@
 //!
 //! The trip count need not be known: where pure instructions decide whether a loop repeats, they can run ahead.
 
+mod count;
+
+use count::Count;
+
 use crate::{Block, Builder, Effect, EntitySet, Function, If, Inst, Loop, Node, Op, SecondaryMap, Value};
 
 /// Where the iterations go that do not fill an unrolled body.
@@ -11,6 +15,8 @@ pub enum Remainder {
     Inside,
     /// In a second loop. The first then has counters of known alignment, and lanes that leave it early wait for the rest.
     After,
+    /// In bodies of half as many iterations, and half again, before that second loop. Only for loops with a counter.
+    Halving,
 }
 
 /// Unrolls each loop without inner nodes as often as `times` says, if it can look ahead. Tells whether any changed.
@@ -40,17 +46,22 @@ fn visit(
         node.blocks_mut().iter_mut().for_each(|inner| changed |= visit(&mut builder, inner, remainder, times));
         if let Node::Loop(old) = &node
             && old.body.nodes.iter().all(|inner| matches!(inner, Node::Inst(_)))
+            && let count = (remainder == Remainder::Halving).then(|| Count::of(&builder, old))
+            && !matches!(count, Some(None))
             && let Some(times) = times(&builder, old).filter(|&times| times > 1)
             && let Some(counting) = counting(&builder, old)
         {
             builder.position = old.position;
-            let unroller = Unroller { old, all: old.body.insts(), counting, times };
+            let unroller = Unroller { old, all: old.body.insts(), counting, count: count.flatten(), times };
             node = match remainder {
+                Remainder::Halving => {
+                    unroller.in_stages(&mut builder, (1..=times.ilog2()).rev().map(|power| 1 << power))
+                }
                 _ if trip_count(&builder, old).is_some_and(|count| count.is_multiple_of(times as u64)) => {
-                    unroller.with_body(&mut builder, |inner| unroller.iterate(inner, times))
+                    unroller.with_body(&mut builder, |inner| unroller.iterate(inner, times, &old.parameters))
                 }
                 Remainder::Inside => unroller.with_body(&mut builder, |inner| unroller.many_or_one(inner)),
-                Remainder::After => unroller.in_two_loops(&mut builder),
+                Remainder::After => unroller.in_stages(&mut builder, [times].into_iter()),
             };
             changed = true;
         }
@@ -105,6 +116,8 @@ struct Unroller<'a> {
     old: &'a Loop,
     all: Vec<Inst>,
     counting: Vec<Inst>,
+    /// If present, it takes the place of running those instructions ahead.
+    count: Option<Count>,
     times: usize,
 }
 
@@ -140,8 +153,8 @@ impl Unroller<'_> {
         Ends { repeat: name(&self.old.repeat), yields, exits }
     }
 
-    fn iterate(&self, builder: &mut Builder, times: usize) -> Ends {
-        let first = self.copy(builder, &self.all, &self.old.parameters);
+    fn iterate(&self, builder: &mut Builder, times: usize, start: &[Value]) -> Ends {
+        let first = self.copy(builder, &self.all, start);
         (1..times).fold(first, |ends, _| self.copy(builder, &self.all, &ends.yields))
     }
 
@@ -163,25 +176,48 @@ impl Unroller<'_> {
 
     fn many_or_one(&self, builder: &mut Builder) -> Ends {
         let enough = self.has_enough(builder, &self.old.parameters);
-        let arms = [self.times, 1].map(|times| builder.block(|inner| self.iterate(inner, times).list()));
+        let arms =
+            [self.times, 1].map(|times| builder.block(|inner| self.iterate(inner, times, &self.old.parameters).list()));
         self.ends_from(&builder.branch(enough, arms))
     }
 
-    fn in_two_loops(&self, builder: &mut Builder) -> Node {
-        let old = self.old;
-        let enough = self.has_enough(builder, &old.initial);
-        let main = builder.block(|outer| {
+    /// Runs an unrolled body if it is due, and gives the state after it. Only the longest can be due again.
+    fn stage(&self, builder: &mut Builder, times: usize, before: Ends) -> Ends {
+        let (may_run, enough) = match &self.count {
+            Some(count) => {
+                let is_sound = count.is_sound(builder, times);
+                (builder.pure(Op::And, &[before.repeat, is_sound]), count.has_left(builder, times, &before.yields))
+            }
+            None => (before.repeat, self.has_enough(builder, &before.yields)),
+        };
+        let is_due = builder.pure(Op::And, &[may_run, enough]);
+        let arm = builder.block(|outer| {
+            if times < self.times {
+                return self.iterate(outer, times, &before.yields).list();
+            }
+            let parameters = outer.merges_like(&self.old.parameters);
             let mut inner = outer.nested();
-            let ends = self.iterate(&mut inner, self.times);
-            let enough = self.has_enough(&mut inner, &ends.yields);
-            let repeat = inner.pure(Op::And, &[ends.repeat, enough]);
+            let ends = self.iterate(&mut inner, times, &parameters);
+            let repeat = match &self.count {
+                Some(count) => count.has_left(&mut inner, times, &ends.yields),
+                None => {
+                    let enough = self.has_enough(&mut inner, &ends.yields);
+                    inner.pure(Op::And, &[ends.repeat, enough])
+                }
+            };
             let body = Block { nodes: inner.nodes, yields: ends.yields.clone() };
-            outer.repetition(old.parameters.clone(), old.initial.clone(), body, repeat, ends.list())
+            outer.repetition(parameters, before.yields.clone(), body, repeat, ends.list())
         });
+        self.ends_from(&builder.branch(is_due, [arm, Block { nodes: Vec::new(), yields: before.list() }]))
+    }
+
+    /// A stage for each of these numbers of iterations, and then the loop as it was for the rest.
+    fn in_stages(&self, builder: &mut Builder, stages: impl Iterator<Item = usize>) -> Node {
+        let old = self.old;
         let types: Vec<_> = old.exits.iter().map(|&exit| builder.ty(exit)).collect();
         let exits = types.into_iter().map(|ty| builder.undefined(ty)).collect();
-        let skipped = Ends { repeat: builder.boolean(true), yields: old.initial.clone(), exits }.list();
-        let left = self.ends_from(&builder.branch(enough, [main, Block { nodes: Vec::new(), yields: skipped }]));
+        let start = Ends { repeat: builder.boolean(true), yields: old.initial.clone(), exits };
+        let left = stages.fold(start, |before, times| self.stage(builder, times, before));
         let rest = builder.block(|outer| {
             let parameters = outer.merges_like(&old.parameters);
             let mut inner = outer.nested();
