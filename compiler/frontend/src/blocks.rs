@@ -198,10 +198,14 @@ pub fn is_block(function: Value) -> bool {
 }
 
 /// In a linked program, puts each block's index in the place of its address, and marks the functions that enqueue.
-pub fn number(module: &Module, target: &Target) -> Result<()> {
-    for (index, kernel) in (0..).zip(module.functions().filter(|&function| is_block(function))) {
+/// Gives the blocks by their index, which they keep if the program is linked again.
+pub fn number(module: &Module, target: &Target) -> Result<Vec<Value>> {
+    let mut blocks: Vec<_> = module.functions().filter(|&function| is_block(function)).collect();
+    blocks.sort_by_key(|kernel| kernel.metadata(spir::BLOCK_INDEX).and_then(|index| index.first()?.as_int()));
+    for (index, kernel) in (0..).zip(&blocks) {
         kernel.set_linkage(Linkage::LLVMExternalLinkage);
         let index = module.context().int(target.pointer_bits()).int(index);
+        kernel.set_metadata(spir::BLOCK_INDEX, index);
         kernel.users().into_iter().for_each(|cast| cast.replace_uses(index.constant_pointer(cast.ty())));
     }
     let is_command = |function: &Value| {
@@ -219,5 +223,5 @@ pub fn number(module: &Module, target: &Target) -> Result<()> {
             calls.extend(caller.calls());
         }
     }
-    Ok(())
+    Ok(blocks)
 }

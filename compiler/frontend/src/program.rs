@@ -111,13 +111,11 @@ fn nothing_to_link() -> Error {
 
 fn finish(module: &Module, target: &Target, report: &mut Report) -> Result<cruller_program::Module> {
     calls::check(module, target)?;
-    blocks::number(module, target)?;
-    let signatures = |of_blocks: bool| {
-        let kernels =
-            module.functions().filter(|&function| function.is_kernel() && blocks::is_block(function) == of_blocks);
-        kernels.map(|kernel| signature(kernel, module.layout())).collect::<Result<Vec<_>>>()
-    };
-    let (kernels, blocks) = (signatures(false)?, signatures(true)?);
+    let blocks = blocks::number(module, target)?;
+    let kernels = module.functions().filter(|&function| function.is_kernel() && !blocks::is_block(function));
+    let describe = |kernel| signature(kernel, module.layout());
+    let kernels = kernels.map(describe).collect::<Result<Vec<_>>>()?;
+    let blocks = blocks.into_iter().map(describe).collect::<Result<Vec<_>>>()?;
     kernels.iter().try_for_each(|kernel| check_sub_group_size(kernel, target))?;
     report.doubtful_kernels = doubts::doubtful_kernels(module, &[&kernels[..], &blocks].concat());
     let data = data::place(module)?;

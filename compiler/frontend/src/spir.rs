@@ -16,6 +16,8 @@ pub const DEBUG: &CStr = c"cruller-debug";
 pub const DISJOINT: &CStr = c"cruller-disjoint";
 /// Metadata on a global variable: its offset in the program's data.
 pub const DATA_OFFSET: &str = "cruller.offset";
+/// Metadata on a block's kernel: the number that its parents enqueue it by.
+pub const BLOCK_INDEX: &str = "cruller.block";
 
 /// What the names of the library's primitives start with.
 pub const PRIMITIVE: &str = "__cruller_";

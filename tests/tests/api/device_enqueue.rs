@@ -149,7 +149,7 @@ fn a_full_queue_refuses_commands_and_loses_none_and_events_are_used_again() {
 fn a_device_whose_memory_moves_refuses_to_enqueue() {
     Setup::simulated("hsw").run(|cl| {
         assert_eq!(cl.devices[0].opencl_c_version().unwrap(), "OpenCL C 1.2 Cruller");
-        assert!(cl.build(SOURCE, "-cl-std=CL2.0").unwrap_err().1.contains("cannot enqueue kernels"));
+        assert!(cl.build(SOURCE, "-cl-std=CL2.0").unwrap_err().1.contains("get_default_queue"));
     });
 }
 
