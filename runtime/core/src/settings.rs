@@ -62,6 +62,13 @@ pub enum Specialise {
     Off,
 }
 
+/// The bytes of the host's memory that a device reports, given what it could use.
+pub fn limit_memory(size: u64) -> u64 {
+    /// Half of it is the 32 MiB that any device must be able to allocate.
+    const LEAST: u64 = 64 << 20;
+    read::<u64>("CRULLER_MEMORY_MIB").map_or(size, |mib| size.min(mib.saturating_mul(1 << 20).max(LEAST)))
+}
+
 /// The value of a variable. One that does not parse is reported, and counts as unset.
 pub fn read<T: FromStr<Err: Display>>(name: &str) -> Option<T> {
     let text = env::var(name).ok().filter(|text| !text.is_empty())?;

@@ -12,8 +12,6 @@ use raw_cpuid::CpuId;
 
 const LOCAL_MEMORY_SIZE: u32 = 256 << 10;
 const MAX_THREADS: u32 = 4096;
-/// Half of it is the 32 MiB that any device must be able to allocate.
-const MIN_MEMORY_SIZE: u64 = 64 << 20;
 const CACHE_LINE: u32 = 64;
 
 /// Describes the processor, as far as the affinity mask, the control group and the settings let us use it.
@@ -22,7 +20,7 @@ pub fn host() -> Option<DeviceInfo> {
     let cpuid = CpuId::new();
     let vendor = cpuid.get_vendor_info().map_or_else(String::new, |vendor| vendor.as_str().into());
     let threads = process::cores() as u32;
-    let memory_size = memory_size().min(wanted_memory_size().unwrap_or(u64::MAX));
+    let memory_size = settings::limit_memory(memory_size());
     Some(DeviceInfo {
         name: cpuid
             .get_processor_brand_string()
@@ -82,10 +80,6 @@ fn memory_size() -> u64 {
     let limits =
         group.ancestors().filter_map(|group| number(Path::new("/sys/fs/cgroup").join(group).join("memory.max")));
     limits.fold(configured(libc::_SC_PHYS_PAGES) * configured(libc::_SC_PAGESIZE), u64::min)
-}
-
-fn wanted_memory_size() -> Option<u64> {
-    settings::read::<u64>("CRULLER_MEMORY_MIB").map(|mib| mib.saturating_mul(1 << 20).max(MIN_MEMORY_SIZE))
 }
 
 fn clock_mhz() -> Option<u32> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cruller_intel_hardware::i915;
 use cruller_program::{Code, Signature, Target, intel};
 use cruller_runtime::device::{self, Allocation, Device, DeviceInfo, DeviceKind, Executable, Memory, Svm};
-use cruller_runtime::{Error, Result, ensure};
+use cruller_runtime::{Error, Result, ensure, settings};
 
 use crate::gpu::Gpu;
 use crate::kernel::Kernel;
@@ -33,7 +33,7 @@ impl GenDevice {
     pub fn new(gpu: Arc<Gpu>) -> Self {
         let (model, chip) = (gpu.model, gpu.model.chip);
         // The rest is left to the host, and to the other users of the address space.
-        let memory_size = host_memory().min(gpu.address_space) / 4 * 3;
+        let memory_size = settings::limit_memory(host_memory().min(gpu.address_space) / 4 * 3);
         let info = DeviceInfo {
             name: format!("Intel(R) Graphics {}", model.name),
             vendor: "Intel(R) Corporation".into(),
