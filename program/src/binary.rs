@@ -38,6 +38,7 @@ const INTERFACE: &[&str] = &[
     include_str!("facts.rs"),
     include_str!("intel.rs"),
     include_str!("module.rs"),
+    include_str!("nvidia.rs"),
     include_str!("pipe.rs"),
     include_str!("printf.rs"),
     include_str!("target.rs"),

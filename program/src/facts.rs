@@ -17,7 +17,8 @@ pub const BUFFER_ALIGNMENT: u64 = 64;
 /// All variants of a kernel give the same bits.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Facts {
-    /// A buffer or a global id may exceed [`SMALL_LIMIT`], or an argument points into memory of unknown extent.
+    /// A buffer or a global id may exceed [`SMALL_LIMIT`], or an argument may point into memory of unknown extent or
+    /// be an image that the device's sampler cannot read.
     pub huge: bool,
     /// The launch tells the bounds of its memory, as [`crate::check`] lays down, and the code is to check them.
     pub checked: bool,

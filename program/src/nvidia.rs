@@ -1,7 +1,7 @@
 //! How the NVIDIA device starts generated code.
 //!
 //! An entry point has two parameters: a [`Launch`], and the argument block unless that is empty. An image's handle is
-//! the address of its [`crate::cpu::Image`] in device memory. All local memory is CUDA's dynamic shared memory.
+//! the address of its [`Image`] in device memory. All local memory is CUDA's dynamic shared memory.
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,33 @@ pub struct Kernel {
     pub plain: Entry,
     /// Code in which a block is several. All give the same bits, and the driver times them to choose one.
     pub fused: Vec<Entry>,
+    /// The value of `-cl-nv-opt-level`.
+    pub level: Option<u32>,
+}
+
+/// What a program's options ask of NVIDIA's assembler.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AssemblerOptions {
+    /// `-cl-nv-maxrregcount`.
+    pub max_registers: Option<u32>,
+    /// `-cl-nv-opt-level`.
+    pub level: Option<u32>,
+}
+
+/// The bits of a sampler that tell its texture from the others: all but that for the nearest pixel.
+pub const SAMPLER_MASK: u32 = 0x2f;
+
+/// An image as a kernel finds it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Image {
+    /// What the software sampler and the queries read.
+    pub software: crate::cpu::Image,
+    /// Whether the texture units read it. Code that is not [`crate::Facts::huge`] takes it that they read each 2D image
+    /// that is `read_only`.
+    pub is_texture: u64,
+    /// If so, CUDA's texture object for each sampler, by its bits under [`SAMPLER_MASK`].
+    pub textures: [u64; SAMPLER_MASK as usize + 1],
 }
 
 /// One way to run a kernel.

@@ -19,6 +19,8 @@ PURE bool __cruller_has_fp64(void);
 PURE bool __cruller_has_math_unit(void); // all six estimates below exist, and are as good as Gen's
 PURE bool __cruller_has_scale(void);     // scale, exponent and mantissa below exist
 PURE bool __cruller_has_sampler(void);   // the image instructions below exist
+PURE bool __cruller_has_textures(void);  // image_sample exists for some read-only 2D images, in the order of memory
+PURE bool __cruller_only_textures(void); // it does for all those of the launch
 PURE int __cruller_estimate_bits(void);  // the correct bits of the recip and rsqrt estimates
 PURE bool __cruller_relaxed_math(void);  // the program was built with -cl-fast-relaxed-math
 PURE uint __cruller_max_group_size(void);

@@ -3,9 +3,10 @@
 use std::fmt::Display;
 
 use cruller_ir::Function;
+use cruller_program::nvidia::AssemblerOptions;
 use cruller_program::{Effort, Facts, Portable, Signature, Target, printf};
 
-use crate::llvm::{Context, TypeKind};
+use crate::llvm::{Context, Site, TypeKind};
 use crate::prepare::{division, facts, float, library, passes, pins, unspecified};
 use crate::signature::signature;
 use crate::{Error, Result, import, spir};
@@ -33,6 +34,8 @@ pub struct Kernel {
     pub shaping_arguments: Vec<u32>,
     /// Its calls of `printf`.
     pub print: printf::Table,
+    /// What its options ask of NVIDIA's assembler.
+    pub assembler: AssemblerOptions,
 }
 
 /// Is told the name of each stage that ends, and shown its product.
@@ -48,6 +51,9 @@ pub fn lower(program: &Portable, variant: Variant, observer: Observer) -> Result
     let kernel = module.function(name).filter(|function| function.is_kernel());
     let kernel = kernel.ok_or_else(|| Error::program(format!("the program has no kernel '{name}'")))?;
     let signature = signature(kernel, module.layout())?;
+    let number = |key| str::from_utf8(kernel.text_attribute(Site::Function, key)?).ok()?.parse().ok();
+    let assembler =
+        AssemblerOptions { max_registers: number(spir::MAX_REGISTERS), level: number(spir::ASSEMBLER_LEVEL) };
 
     observer("program", &module);
     if variant.facts.checked {
@@ -56,7 +62,7 @@ pub fn lower(program: &Portable, variant: Variant, observer: Observer) -> Result
 
     // These steps are the same for every variant. They make each choice that changes the bits of a result.
     float::expose_square_roots(&module);
-    library::link(&module, kernel, target)?;
+    library::link(&module, kernel, variant)?;
     observer("linked", &module);
     division::guard(&module);
     unspecified::saturate_casts(&module);
@@ -76,5 +82,5 @@ pub fn lower(program: &Portable, variant: Variant, observer: Observer) -> Result
     observer("ir", &function);
     let mut shaping_arguments = cruller_ir::passes::shaping_arguments(&function);
     shaping_arguments.retain(|&index| kernel.parameter(index).ty().kind() == TypeKind::LLVMIntegerTypeKind);
-    Ok(Kernel { function, signature, shaping_arguments, print })
+    Ok(Kernel { function, signature, shaping_arguments, print, assembler })
 }

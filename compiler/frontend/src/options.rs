@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use cruller_program::Failure;
 use cruller_program::features::LANGUAGE_VERSIONS;
+use cruller_program::nvidia::AssemblerOptions;
 
 use crate::{Error, Result};
 
-/// Options that only permit what the compiler has no use for, or ask for what it always does.
+/// Options that only permit what the compiler has no use for, ask for what it always does, or are the driver's.
 const HINTS: &[&str] = &[
     "-cl-denorms-are-zero",
     "-cl-finite-math-only",
@@ -43,6 +44,8 @@ pub struct Options {
     pub unoptimised: bool,
     /// `-g`.
     pub debug: bool,
+    /// The numbers of the `-cl-nv-` options.
+    pub assembler: AssemblerOptions,
     /// `-create-library`.
     pub library: bool,
     /// The source is linked with nothing else.
@@ -109,7 +112,10 @@ impl Options {
             _ if CLANG_FLAGS.contains(&word) || ["-D", "-U", "-I"].iter().any(|flag| word.starts_with(flag)) => {
                 self.clang.push(word.into());
             }
-            Some(("-cl-nv-maxrregcount" | "-cl-nv-opt-level", number)) if number.parse::<u32>().is_ok() => {}
+            Some(("-cl-nv-maxrregcount", number)) if let Ok(count) = number.parse() => {
+                self.assembler.max_registers = Some(count).filter(|&count| count > 0);
+            }
+            Some(("-cl-nv-opt-level", number)) if let Ok(level) = number.parse() => self.assembler.level = Some(level),
             Some(("-cl-std" | "-cl-nv-cstd", name)) => {
                 let mut versions = LANGUAGE_VERSIONS.into_iter();
                 let version = versions.find(|(major, minor)| name.eq_ignore_ascii_case(&format!("CL{major}.{minor}")));

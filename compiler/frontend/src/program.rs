@@ -75,9 +75,14 @@ fn translate<'c>(
         (options.unoptimised, spir::UNOPTIMISED),
         (options.debug, spir::DEBUG),
     ];
+    let numbers =
+        [(spir::MAX_REGISTERS, options.assembler.max_registers), (spir::ASSEMBLER_LEVEL, options.assembler.level)];
     for function in module.functions().filter(|function| !function.is_declaration()) {
         for (_, mark) in marks.iter().filter(|(wanted, _)| *wanted) {
             function.mark(Site::Function, mark);
+        }
+        for (key, number) in numbers {
+            number.inspect(|number| function.mark_with(Site::Function, key, &number.to_string()));
         }
         float::permit(function, options);
         // C leaves the body of an `inline` function to another file, but programs expect this one to serve.

@@ -12,6 +12,10 @@ pub const UNOPTIMISED: &CStr = c"cruller-unoptimised";
 pub const ENQUEUES: &CStr = c"cruller-enqueues";
 /// On a kernel: it was built with `-g`.
 pub const DEBUG: &CStr = c"cruller-debug";
+/// On a kernel: the number of `-cl-nv-maxrregcount`.
+pub const MAX_REGISTERS: &CStr = c"cruller-max-registers";
+/// On a kernel: the number of `-cl-nv-opt-level`.
+pub const ASSEMBLER_LEVEL: &CStr = c"cruller-assembler-level";
 /// On a kernel's parameter: no other parameter or variable reaches its memory. `shim/passes.cpp` reads it.
 pub const DISJOINT: &CStr = c"cruller-disjoint";
 /// Metadata on a global variable: its offset in the program's data.

@@ -83,7 +83,8 @@ fn for_gen(kernel: Kernel, chip: Chip, variant: Variant, dump: &mut Dump) -> Res
 fn for_nvidia(kernel: Kernel, sm: Sm, variant: Variant, dump: &mut Dump) -> Result<Code> {
     let required_local_size = kernel.signature.required_local_size;
     let (facts, effort, arguments_size) = (variant.facts, variant.effort, kernel.signature.arguments_size);
-    let settings = cruller_ptx::Settings { sm, facts, effort, arguments_size, required_local_size };
+    let settings =
+        cruller_ptx::Settings { sm, facts, effort, arguments_size, required_local_size, assembler: kernel.assembler };
     let output = cruller_ptx::compile(kernel.function, &settings, &mut |stage, product| dump.show(stage, product));
     let output = output.map_err(|error| match error {
         cruller_ptx::Error::Internal(_) => Error::new(Failure::Internal, error.to_string()),

@@ -35,6 +35,8 @@ pub struct Settings<'a> {
     pub arguments_size: u32,
     /// The value of `reqd_work_group_size`.
     pub required_local_size: Option<[u32; 3]>,
+    /// What the program's options ask of the assembler.
+    pub assembler: nvidia::AssemblerOptions,
 }
 
 impl Settings<'_> {
@@ -103,7 +105,11 @@ pub fn compile(mut function: Function, settings: &Settings, show: Show) -> Resul
     let plain = entry(function.clone(), Fusion::NONE)?;
     let fused = fusions.iter().flat_map(|all| all.promising().into_iter().map(|fusion| (all.apply(fusion), fusion)));
     let fused = fused.map(|(function, fusion)| entry(function, fusion)).collect::<Result<_, _>>()?;
-    Ok(Output { kernel: nvidia::Kernel { symbol, plain, fused }, local_size, private_size: private_size as u32 })
+    Ok(Output {
+        kernel: nvidia::Kernel { symbol, plain, fused, level: settings.assembler.level },
+        local_size,
+        private_size: private_size as u32,
+    })
 }
 
 /// The passes that come before fusion.

@@ -1,20 +1,14 @@
 //! Calls of `libcuda`, and ownership of what they make.
 
-use std::time::{Duration, Instant};
-use std::{ptr, thread};
+use std::ptr;
 
 use cruller_runtime::{Error, Result, settings};
 use cudarc::driver::sys::{self, CUcontext, CUdevice, CUevent, CUevent_flags, CUresult, CUstream, CUstream_flags};
 
+use crate::wait::Signals;
+
 /// The first version of the driver API that takes the compiler's PTX.
 const MIN_VERSION: i32 = 11080;
-
-/// How long a wait spins. Waking from a sleep would add a noticeable share to anything shorter.
-const SPIN: Duration = Duration::from_millis(3);
-
-/// After that, each sleep is this many times shorter than the wait so far, and at most [`MAX_SLEEP`].
-const SLEEP_DIVISOR: u32 = 128;
-const MAX_SLEEP: Duration = Duration::from_millis(2);
 
 /// Calls a function of the driver API, and gives OpenCL's error if it fails. The call is `unsafe`.
 macro_rules! cu {
@@ -63,7 +57,11 @@ pub fn devices() -> Result<Vec<CUdevice>, String> {
 
 /// A device's primary context, which other users of CUDA in the process share. It is never released.
 #[derive(Clone, Copy)]
-pub struct Context(CUcontext);
+pub struct Context {
+    raw: CUcontext,
+    pub device: CUdevice,
+    pub signals: &'static Signals,
+}
 
 // SAFETY: any number of threads may use a context at once.
 unsafe impl Send for Context {}
@@ -75,13 +73,19 @@ pub struct Current(Context);
 
 impl Context {
     pub fn primary(device: CUdevice) -> Result<Self> {
-        // SAFETY: the call only writes its product.
-        unsafe { cu_get!(cuDevicePrimaryCtxRetain(device)) }.map(Self)
+        // SAFETY: the first call only writes its product, and the context is current between the push and the pop.
+        unsafe {
+            let raw = cu_get!(cuDevicePrimaryCtxRetain(device))?;
+            cu!(cuCtxPushCurrent_v2(raw))?;
+            let signals = Signals::new();
+            sys::cuCtxPopCurrent_v2(ptr::null_mut());
+            Ok(Self { raw, device, signals: Box::leak(Box::new(signals?)) })
+        }
     }
 
     pub fn enter(self) -> Result<Current> {
         // SAFETY: the context lives.
-        unsafe { cu!(cuCtxPushCurrent_v2(self.0)) }.map(|()| Current(self))
+        unsafe { cu!(cuCtxPushCurrent_v2(self.raw)) }.map(|()| Current(self))
     }
 }
 
@@ -155,21 +159,6 @@ impl<T: Copy> Drop for Owned<T> {
         if let Ok(_current) = self.context.enter() {
             // SAFETY: by the contract of `own`.
             unsafe { (self.destroy)(self.raw) };
-        }
-    }
-}
-
-impl Stream {
-    /// Waits until the stream is idle. CUDA's own waits either spin throughout or always pay for an interrupt.
-    pub fn wait(&self, _: &Current) -> Result {
-        let start = Instant::now();
-        loop {
-            // SAFETY: the stream lives.
-            match (unsafe { sys::cuStreamQuery(self.raw) }, start.elapsed()) {
-                (CUresult::CUDA_ERROR_NOT_READY, waited) if waited < SPIN => std::hint::spin_loop(),
-                (CUresult::CUDA_ERROR_NOT_READY, waited) => thread::sleep(MAX_SLEEP.min(waited / SLEEP_DIVISOR)),
-                (result, _) => return check("cuStreamQuery", result),
-            }
         }
     }
 }

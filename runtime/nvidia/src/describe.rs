@@ -7,7 +7,7 @@ use cruller_program::{Sm, Target};
 use cruller_runtime::Result;
 use cruller_runtime::device::{DeviceInfo, DeviceKind, ImageSupport, NvidiaInfo, Svm};
 use cudarc::driver::sys::CUdevice;
-use cudarc::driver::sys::CUdevice_attribute::*;
+use cudarc::driver::sys::CUdevice_attribute::{self, *};
 
 const VENDOR_ID: u32 = 0x10de;
 const CACHE_LINE: u32 = 128;
@@ -17,12 +17,9 @@ const TIMER_RESOLUTION: usize = 500;
 
 /// Nothing for a GPU that is too old.
 pub fn describe(device: CUdevice) -> Result<Option<DeviceInfo>> {
-    // SAFETY: the call only writes its product.
-    let get = |attribute| unsafe { cu_get!(cuDeviceGetAttribute(attribute, device)) }.map(i32::cast_unsigned);
-    let capability =
-        [get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?, get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?];
+    let (get, capability) = (|which| attribute(device, which), capability(device)?);
     let Some(sm) = Sm::for_capability(capability[0], capability[1]) else { return Ok(None) };
-    // SAFETY: as above.
+    // SAFETY: the call only writes its product.
     let memory_size = unsafe { cu_get!(cuDeviceTotalMem_v2(device)) }? as u64;
     Ok(Some(DeviceInfo {
         name: name(device)?,
@@ -44,7 +41,7 @@ pub fn describe(device: CUdevice) -> Result<Option<DeviceInfo>> {
         max_group_size: MAX_GROUP_SIZE,
         sub_group_sizes: vec![WARP_SIZE],
         // Without this, the host may touch no managed memory while any kernel runs.
-        svm: if get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0 { Svm::Coarse } else { Svm::None },
+        svm: if get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0 { Svm::Fine } else { Svm::None },
         images: Some(ImageSupport::software()),
         nvidia: Some(NvidiaInfo {
             capability,
@@ -57,6 +54,17 @@ pub fn describe(device: CUdevice) -> Result<Option<DeviceInfo>> {
             pci_device: get(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)?,
         }),
     }))
+}
+
+/// The major and minor numbers of the compute capability.
+pub fn capability(device: CUdevice) -> Result<[u32; 2]> {
+    let get = |which| attribute(device, which);
+    Ok([get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?, get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?])
+}
+
+fn attribute(device: CUdevice, which: CUdevice_attribute) -> Result<u32> {
+    // SAFETY: the call only writes its product.
+    unsafe { cu_get!(cuDeviceGetAttribute(which, device)) }.map(i32::cast_unsigned)
 }
 
 fn name(device: CUdevice) -> Result<String> {

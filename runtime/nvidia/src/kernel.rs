@@ -14,10 +14,9 @@ use cruller_runtime::{Error, Result, settings};
 use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUmodule};
 use smallvec::SmallVec;
 
-use crate::assembler::assemble;
 use crate::cuda::{Context, Current, Owned, Stream};
 use crate::grid::for_each_grid;
-use crate::memory::GpuMemory;
+use crate::{assembler, image};
 
 pub struct Kernel {
     /// The plain one first.
@@ -35,7 +34,7 @@ pub struct Tuning {
 }
 
 struct Entry {
-    _module: Owned<CUmodule>,
+    module: Owned<CUmodule>,
     function: CUfunction,
     groups: [u32; 3],
     shared_size: SharedSize,
@@ -46,13 +45,28 @@ unsafe impl Send for Entry {}
 // SAFETY: as above.
 unsafe impl Sync for Entry {}
 
-impl Executable for Kernel {}
+impl Executable for Kernel {
+    /// In the words of NVIDIA's driver, which programs look for.
+    fn describe(&self) -> String {
+        use CUfunction_attribute::{CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, CU_FUNC_ATTRIBUTE_NUM_REGS};
+        let plain = &self.entries[0];
+        let _current = plain.module.enter();
+        // SAFETY: the function lives, and the call only writes its product.
+        let get = |which| unsafe { cu_get!(cuFuncGetAttribute(which, plain.function)) }.unwrap_or_default();
+        let (registers, stack) = (get(CU_FUNC_ATTRIBUTE_NUM_REGS), get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES));
+        format!(
+            "ptxas info    : Function properties for {}\n    {stack} bytes stack frame\n\
+             ptxas info    : Used {registers} registers\n",
+            self.tuning.name
+        )
+    }
+}
 
 impl Kernel {
     /// Assembles all entries at once. A fused one that fails is done without.
     pub fn load(context: Context, signature: &Signature, kernel: &nvidia::Kernel) -> Result<Self> {
         let started = Instant::now();
-        let load = |entry| Entry::load(&context.enter()?, &kernel.symbol, entry);
+        let load = |entry| Entry::load(&context.enter()?, kernel, entry);
         let entries = thread::scope(|scope| {
             let start = |entry| thread::Builder::new().spawn_scoped(scope, move || load(entry)).ok();
             let others: Vec<_> = kernel.fused.iter().filter_map(start).collect();
@@ -72,8 +86,8 @@ impl Kernel {
     pub fn launch(&self, launch: &Launch, entry: usize, stream: &Stream, current: &Current) -> Result {
         let mut arguments = SmallVec::<[u8; 256]>::from_slice(launch.arguments);
         for binding in launch.bindings {
-            if let Some((image, parameter)) = binding.software_image().zip(binding.parameter) {
-                let handle = GpuMemory::image_handle(&**binding.memory, image, current)?.to_le_bytes();
+            if let Some(parameter) = binding.image.and(binding.parameter) {
+                let handle = image::handle(binding, current)?.to_le_bytes();
                 arguments[self.offsets[parameter]..][..handle.len()].copy_from_slice(&handle);
             }
         }
@@ -127,12 +141,12 @@ impl Tuning {
 }
 
 impl Entry {
-    fn load(current: &Current, symbol: &str, entry: &nvidia::Entry) -> Result<Self> {
-        let [symbol, ptx] = [symbol, &entry.ptx].map(|text| CString::new(text).map_err(|_| Error::InvalidBinary));
-        let (symbol, module) = (symbol?, assemble(current, &ptx?)?);
+    fn load(current: &Current, kernel: &nvidia::Kernel, entry: &nvidia::Entry) -> Result<Self> {
+        let symbol = CString::new(&*kernel.symbol).map_err(|_| Error::InvalidBinary)?;
+        let module = assembler::load(current, &entry.ptx, kernel.level)?;
         // SAFETY: the module lives, and the name is terminated.
         let function = unsafe { cu_get!(cuModuleGetFunction(module.raw(), symbol.as_ptr())) }?;
-        Ok(Self { _module: module, function, groups: entry.groups, shared_size: entry.shared_size })
+        Ok(Self { module, function, groups: entry.groups, shared_size: entry.shared_size })
     }
 
     /// Padding may take a block just past the usual limit. GPUs since Volta allow that on request.

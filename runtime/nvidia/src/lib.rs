@@ -1,6 +1,6 @@
 //! NVIDIA's GPUs as OpenCL devices, through the CUDA driver API.
 //!
-//! `libcuda` is loaded at run time. It assembles the compiler's PTX, and keeps the machine code in a cache of its own.
+//! `libcuda` is loaded at run time. It assembles the compiler's PTX, and the machine code goes into Cruller's cache.
 //! A command queue is a CUDA stream in the device's primary context, which is opened when it is first needed.
 
 #[macro_use]
@@ -9,16 +9,18 @@ mod cuda;
 mod assembler;
 mod describe;
 mod grid;
+mod image;
 mod kernel;
 mod memory;
 mod staging;
 mod stream;
 mod transfer;
+mod wait;
 
 use std::sync::{Arc, OnceLock};
 
 use cruller_program::{Code, Machine, Signature};
-use cruller_runtime::device::{Allocation, Device, DeviceInfo, Executable, Found, Memory, Stream};
+use cruller_runtime::device::{Allocation, Binding, Device, DeviceInfo, Executable, Found, Memory, Stream};
 use cruller_runtime::sync::get_or_try_init;
 use cruller_runtime::{Error, Result};
 use cudarc::driver::sys::CUdevice;
@@ -64,6 +66,10 @@ impl Device for Gpu {
     fn load(&self, signature: &Signature, code: &Code) -> Result<Arc<dyn Executable>> {
         let Machine::Nvidia(kernel) = &code.machine else { return Err(Error::InvalidBinary) };
         Ok(Arc::new(Kernel::load(self.context()?, signature, kernel)?))
+    }
+
+    fn is_unusual(&self, binding: &Binding) -> bool {
+        image::is_read_only_plane(binding) && !image::is_texture(binding)
     }
 
     fn stream(&self) -> Result<Box<dyn Stream>> {

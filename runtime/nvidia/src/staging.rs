@@ -9,9 +9,10 @@ use std::{ptr, thread};
 
 use cruller_runtime::sync::Lock;
 use cruller_runtime::{Error, Result};
-use cudarc::driver::sys::{self, CUdeviceptr};
+use cudarc::driver::sys::CUdeviceptr;
 
 use crate::cuda::{Context, Current, Owned, Stream};
+use crate::memory::pin;
 
 /// The bytes of one buffer. Two stay in a core's own cache.
 const CHUNK: usize = 1 << 20;
@@ -124,9 +125,7 @@ impl Job {
 
 impl Buffer {
     fn new(current: &Current) -> Result<Self> {
-        // SAFETY: the memory is new.
-        let bytes = unsafe { current.own(cu_get!(cuMemHostAlloc(CHUNK, 0))?, sys::cuMemFreeHost) };
-        Ok(Self { bytes, stream: current.stream()? })
+        Ok(Self { bytes: pin(current, CHUNK)?, stream: current.stream()? })
     }
 
     fn start(&self, job: &Job, offset: usize) -> Result {

@@ -9,12 +9,15 @@ use cruller_runtime::device::{Fence, Launch, Operation, Progress, Stream, now};
 
 use crate::cuda::{self, Context, Current, Event};
 use crate::kernel::{Kernel, Tuning};
+use crate::memory::{GpuMemory, HOST};
 use crate::staging::Staging;
 use crate::transfer;
 
 pub struct GpuStream {
     staging: Arc<Staging>,
     batch: Batch,
+    /// The open batch has pending operations.
+    is_busy: bool,
 }
 
 /// CUDA starts each operation as it comes, so a batch is only what there is to tell at its end.
@@ -34,7 +37,11 @@ struct Timing {
 
 impl GpuStream {
     pub fn new(context: Context, staging: Arc<Staging>) -> Result<Self> {
-        Ok(Self { staging, batch: Batch { stream: Arc::new(context.enter()?.stream()?), timings: Vec::new() } })
+        Ok(Self {
+            staging,
+            batch: Batch { stream: Arc::new(context.enter()?.stream()?), timings: Vec::new() },
+            is_busy: false,
+        })
     }
 
     fn launch(&mut self, launch: &Launch, current: &Current) -> Result {
@@ -58,20 +65,23 @@ impl GpuStream {
 impl Stream for GpuStream {
     fn submit(&mut self, operation: &Operation) -> Result<Progress> {
         let current = self.batch.stream.enter()?;
+        let (stream, device, pending) = (&self.batch.stream, current.context().device, |()| Progress::Pending);
         let outcome = match operation {
-            Operation::Launch(launch) => self.launch(launch, &current),
-            Operation::Transfer(transfer) => transfer::start(transfer, &self.batch.stream, &self.staging, &current),
-            // Shared memory moves when it is touched.
-            Operation::Map(..) | Operation::Unmap(..) => Ok(()),
+            Operation::Launch(launch) => self.launch(launch, &current).map(pending),
+            Operation::Transfer(transfer) => transfer::start(transfer, stream, self.is_busy, &self.staging, &current),
+            Operation::Map(memory, bytes) => GpuMemory::of(*memory).prefetch(bytes, HOST, stream).map(pending),
+            Operation::Unmap(memory, bytes) => GpuMemory::of(*memory).prefetch(bytes, device, stream).map(pending),
         };
         if outcome.is_err() {
             // A part of the operation may have started, and its memory is about to be let go.
             let _ = self.batch.stream.wait(&current);
         }
-        outcome.map(|()| Progress::Pending)
+        self.is_busy = outcome == Ok(Progress::Pending);
+        outcome
     }
 
     fn flush(&mut self) -> Result<Box<dyn Fence>> {
+        self.is_busy = false;
         Ok(Box::new(Batch { stream: self.batch.stream.clone(), timings: std::mem::take(&mut self.batch.timings) }))
     }
 }

@@ -4,17 +4,25 @@ use std::ffi::c_void;
 use std::ptr;
 
 use cruller_runtime::Result;
-use cruller_runtime::device::{Extent, Pitches, Place, Source, Start, Transfer};
+use cruller_runtime::device::{Extent, Pitches, Place, Progress, Source, Start, Transfer};
 use cudarc::driver::sys::{CUDA_MEMCPY3D, CUdeviceptr, CUmemorytype};
 
 use crate::cuda::{Current, Stream};
+use crate::memory::{GpuMemory, is_pinned};
 use crate::staging::{self, Direction, Staging};
 
 /// The greatest pitch that CUDA's copies take.
 const MAX_PITCH: usize = i32::MAX as usize;
 
-/// Starts a transfer on a stream.
-pub fn start(transfer: &Transfer, stream: &Stream, staging: &Staging, current: &Current) -> Result {
+/// Starts a transfer on a stream, which may be busy with earlier operations.
+pub fn start(
+    transfer: &Transfer,
+    stream: &Stream,
+    is_busy: bool,
+    staging: &Staging,
+    current: &Current,
+) -> Result<Progress> {
+    let (done, pending) = (|()| Progress::Done, |()| Progress::Pending);
     let (to, extent) = (Side::of(&transfer.to), transfer.extent);
     let from = match &transfer.from {
         Source::Place(from) => Some(Side::of(from)),
@@ -23,26 +31,36 @@ pub fn start(transfer: &Transfer, stream: &Stream, staging: &Staging, current: &
     let size = transfer.size();
     let row = from.filter(|from| from.is_tight(extent) && to.is_tight(extent));
     if let Some(from) = row.filter(|from| to.is_host && !from.is_host && size <= staging::MAX_SMALL_READ) {
-        return staging.read(to.pointer(), from.address, size, stream, current);
+        return staging.read(to.pointer(), from.address, size, stream, current).map(done);
+    }
+    if let Some(from) = from.filter(|from| from.is_host != to.is_host && size > staging::MAX_SMALL_READ) {
+        let host = if to.is_host { to } else { from };
+        if is_pinned(host.address..host.address + host.pitches.span(extent) as u64, current) {
+            return copy(from, to, extent, stream).map(pending);
+        }
     }
     // CUDA would spin until the stream got to a copy of pageable memory.
-    if to.is_host || from.is_some_and(|from| from.is_host) {
+    if is_busy && (to.is_host || from.is_some_and(|from| from.is_host)) {
         stream.wait(current)?;
     }
     match (transfer.from, from) {
         _ if to.is_host && from.is_none_or(|from| from.is_host) => {
             // SAFETY: the transfer was submitted, and the stream is idle.
             unsafe { transfer.run_on_host(0..size) };
-            Ok(())
+            Ok(Progress::Done)
         }
-        (Source::Pattern(pattern), _) => fill(to, pattern, extent, stream),
+        (Source::Pattern(pattern), _) => fill(to, pattern, extent, stream).map(pending),
         (Source::Place(from), _) => {
             let from = Side::of(&from);
             let is_staged = size >= staging::MIN_SIZE && row.is_some();
             match (from.is_host, to.is_host) {
-                (true, _) if is_staged => staging.copy(Direction::ToDevice, from.address, to.address, size, current),
-                (_, true) if is_staged => staging.copy(Direction::ToHost, to.address, from.address, size, current),
-                _ => copy(from, to, extent, stream),
+                (true, _) if is_staged => {
+                    staging.copy(Direction::ToDevice, from.address, to.address, size, current).map(done)
+                }
+                (_, true) if is_staged => {
+                    staging.copy(Direction::ToHost, to.address, from.address, size, current).map(done)
+                }
+                _ => copy(from, to, extent, stream).map(pending),
             }
         }
     }
@@ -58,11 +76,13 @@ struct Side {
 
 impl Side {
     fn of(place: &Place) -> Self {
-        let (address, is_host) = match place.start {
-            Start::Host(pointer) => (pointer.address() as u64, true),
-            Start::Device(memory, offset) => (memory.address() + offset as u64, false),
-        };
-        Self { address, pitches: place.pitches, is_host }
+        match place.start {
+            Start::Host(pointer) => Self { address: pointer.address() as u64, pitches: place.pitches, is_host: true },
+            Start::Device(memory, offset) => {
+                let (address, pitches) = GpuMemory::of(memory).locate(offset, place.pitches);
+                Self { address, pitches, is_host: false }
+            }
+        }
     }
 
     fn at(self, position: [usize; 3]) -> Self {

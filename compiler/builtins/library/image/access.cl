@@ -26,20 +26,31 @@ DECLARE_HANDLES(IMAGE)
 // The hardware takes the layer straight after the last coordinate.
 #define FOR_HARDWARE(at) at.x, SHAPE == (LINE | LAYERED) ? at.z : at.y, SHAPE == (LINE | LAYERED) ? 0 : at.z
 
-HELPER uint4 load(image_handle image, Kind kind, int3 at) {
+HELPER bool is_texture(image_handle image) {
+    if (SHAPE != PLANE || !__cruller_has_textures()) return false;
+    return __cruller_only_textures() || ((const global TexturedImage *)image)->is_texture;
+}
+
+HELPER uint4 load_read_write(image_handle image, Kind kind, int3 at) {
     if (__cruller_has_sampler()) return __cruller_image_load(image, FOR_HARDWARE(at));
     return __image_load(image, SHAPE, kind, CLK_ADDRESS_NONE, at);
 }
 
 HELPER uint4 sample(image_handle image, Kind kind, uint sampler, float3 at) {
     if (__cruller_has_sampler()) return __cruller_image_sample(image, sampler, FOR_HARDWARE(at));
+    if (is_texture(image)) return __image_arrange(image, kind, __cruller_image_sample(image, sampler, at.x, at.y, 0));
     return __image_sample(image, SHAPE, kind, sampler, at);
 }
 
 HELPER uint4 sample(image_handle image, Kind kind, uint sampler, int3 at) {
-    if (!__cruller_has_sampler()) return __image_load(image, SHAPE, kind, sampler, at);
+    if (!__cruller_has_sampler() && !is_texture(image)) return __image_load(image, SHAPE, kind, sampler, at);
     float3 centre = (float3)(0.5f, AXES(SHAPE) >= PLANE ? 0.5f : 0, SHAPE == VOLUME ? 0.5f : 0);
     return sample(image, kind, sampler, __builtin_convertvector(at, float3) + centre);
+}
+
+HELPER uint4 load_read_only(image_handle image, Kind kind, int3 at) {
+    if (is_texture(image)) return sample(image, kind, CLK_ADDRESS_NONE | CLK_FILTER_NEAREST, at);
+    return load_read_write(image, kind, at);
 }
 
 HELPER void store(image_handle image, Kind kind, int3 at, uint4 pixel) {
@@ -63,7 +74,7 @@ HELPER void store(image_handle image, Kind kind, int3 at, uint4 pixel) {
 
 #define LOAD(access, suffix, Pixel, kind, from_bits) \
     BUILTIN Pixel read_image##suffix(access IMAGE image, COORDINATES(int) at) { \
-        uint4 bits = load(__cruller_image(image), kind, SPREAD(int)); \
+        uint4 bits = load_##access(__cruller_image(image), kind, SPREAD(int)); \
         return from_bits; \
     }
 #define SAMPLE(element, suffix, Pixel, kind, from_bits) \

@@ -76,6 +76,10 @@ HELPER uint4 arrange(Source source, uint4 c) {
     }
 }
 
+BUILTIN uint4 __image_arrange(image_handle image, Kind kind, uint4 channels) {
+    return arrange((Source){.format.order = __cruller_image_order(image), .kind = kind}, channels);
+}
+
 // Even a product with 1 changes the bits of a signalling NaN.
 HELPER uint4 finish(Source source, float4 channels) {
     return arrange(source, as_uint4(holds_words(source.format) ? channels : channels * unit(source.format)));

@@ -329,10 +329,14 @@ impl Value {
 
     /// Sets a string attribute that has no text.
     pub fn mark(self, site: Site, key: &CStr) {
+        self.mark_with(site, key, "");
+    }
+
+    pub fn mark_with(self, site: Site, key: &CStr, text: &str) {
         // SAFETY: it is a function, and the lengths are passed.
         unsafe {
-            let length = key.count_bytes() as u32;
-            let attribute = LLVMCreateStringAttribute(self.context(), key.as_ptr(), length, c"".as_ptr(), 0);
+            let (length, start) = (key.count_bytes() as u32, text.as_ptr().cast());
+            let attribute = LLVMCreateStringAttribute(self.context(), key.as_ptr(), length, start, text.len() as u32);
             LLVMAddAttributeAtIndex(self.0, site.index(), attribute);
         }
     }

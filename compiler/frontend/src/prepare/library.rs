@@ -4,7 +4,7 @@ use cruller_program::{Failure, Simd, Target};
 
 use super::{Touches, calls_of, describe};
 use crate::llvm::{Module, Site, Value};
-use crate::{Error, Result, spir};
+use crate::{Error, Result, Variant, spir};
 
 /// Whether the target has a fused multiplication and addition for floats of this width.
 pub fn has_fma(target: &Target, bits: u32) -> bool {
@@ -15,7 +15,7 @@ pub fn has_fma(target: &Target, bits: u32) -> bool {
 }
 
 /// The values of the traits in the library's `primitives.h`.
-fn traits(target: &Target, kernel: Value) -> [(&'static str, u64); 9] {
+fn traits(Variant { target, facts, .. }: Variant, kernel: Value) -> [(&'static str, u64); 11] {
     let is_gen = matches!(target, Target::Gen(_));
     let estimate_bits = match target {
         Target::Cpu(Simd::Avx512) => 14,
@@ -28,6 +28,8 @@ fn traits(target: &Target, kernel: Value) -> [(&'static str, u64); 9] {
         ("has_math_unit", (!matches!(target, Target::Cpu(_))).into()),
         ("has_scale", (*target == Target::Cpu(Simd::Avx512)).into()),
         ("has_sampler", is_gen.into()),
+        ("has_textures", matches!(target, Target::Nvidia(_)).into()),
+        ("only_textures", (!facts.huge).into()),
         ("estimate_bits", estimate_bits),
         ("max_group_size", target.max_group_size().into()),
         ("usual_sub_group_size", target.sub_group_size().into()),
@@ -36,14 +38,14 @@ fn traits(target: &Target, kernel: Value) -> [(&'static str, u64); 9] {
 }
 
 /// Leaves nothing undefined but primitives and intrinsics.
-pub fn link(module: &Module, kernel: Value, target: &Target) -> Result<()> {
+pub fn link(module: &Module, kernel: Value, variant: Variant) -> Result<()> {
     let missing = |function: Value| {
-        function.is_declaration().then(|| cruller_builtins::find(function.name(), target.pointer_bits()))?
+        function.is_declaration().then(|| cruller_builtins::find(function.name(), variant.target.pointer_bits()))?
     };
     while let Some(part) = module.functions().find_map(missing) {
         module.link_needed(part.bitcode).map_err(|message| Error::new(Failure::Internal, message))?;
     }
-    for (name, value) in traits(target, kernel) {
+    for (name, value) in traits(variant, kernel) {
         for call in calls_of(module, name) {
             call.replace(call.ty().int(value));
         }

@@ -166,6 +166,7 @@ impl Estimate<'_> {
             // Copies differ in the constant part of an address, which is free.
             _ if data.op == Op::PtrAdd => (1.0, Dims::all()),
             _ if data.op.is_access() => (ACCESS_COST, self.fusion.adjacent & Dims::X),
+            Effect::Read => (ACCESS_COST, Dims::empty()),
             _ => (1.0, Dims::empty()),
         };
         cost * f64::from(self.fusion.instances((self.dims(data) - merged) | apart))

@@ -218,7 +218,9 @@ impl Copier<'_> {
 /// so nothing inside may count on those lanes running together.
 pub fn is_worth_versions(function: &Function, node: &Node) -> bool {
     let space = |data: &InstData| function.ty(data.operands[0]).space();
-    let is_slow = |data: &InstData| data.op == Op::Load && matches!(space(data), Some(Space::Global | Space::Constant));
+    let is_slow = |data: &InstData| {
+        data.op.effect() == Effect::Read && matches!(space(data), Some(Space::Global | Space::Constant))
+    };
     let involves_lanes = |data: &InstData| match data.op.effect() {
         Effect::Lanes | Effect::Sync => true,
         Effect::Write if matches!(space(data), Some(Space::Local | Space::Generic)) => true,

@@ -22,7 +22,7 @@ pub fn unroll_loading_loops(function: &mut Function, facts: &Facts) {
 }
 
 fn times(function: &Function, node: &Loop) -> Option<usize> {
-    let loads = node.body.any_inst(function, &|data| data.op == Op::Load);
+    let loads = node.body.any_inst(function, &|data| data.op.effect() == Effect::Read);
     // Lanes would meet at these in another grouping if some ran unrolled iterations and some did not.
     let meets = |data: &InstData| matches!(data.op.effect(), Effect::Lanes | Effect::Sync) || is_signal(data);
     if !loads || node.body.any_inst(function, &meets) {
@@ -37,7 +37,7 @@ fn is_signal(data: &InstData) -> bool {
     !data.is_plain() && !data.op.is_atomic()
 }
 
-/// Of equal loads from constant memory in one block, keeps the first. Neighbours in a stencil have many.
+/// Of equal reads of constant memory or of a texture in one block, keeps the first. Neighbours in a stencil have many.
 pub fn share_loads(function: &mut Function) {
     let mut names = SecondaryMap::new();
     find_repeats(function, &function.body, &mut names);
@@ -53,9 +53,11 @@ fn find_repeats(function: &Function, block: &Block, names: &mut SecondaryMap<Val
         node.blocks().iter().for_each(|inner| find_repeats(function, inner, names));
         let &Node::Inst(inst) = node else { continue };
         let data = &function[inst];
-        if data.op == Op::Load && data.is_plain() && function.ty(data.operands[0]) == Type::Ptr(Space::Constant) {
+        let is_constant = || data.is_plain() && function.ty(data.operands[0]) == Type::Ptr(Space::Constant);
+        if data.op == Op::ImageSample || data.op == Op::Load && is_constant() {
             for (index, &result) in data.results.iter().enumerate() {
-                names[result] = Some(*loaded.entry((data.operands[0], index, function.ty(result))).or_insert(result));
+                names[result] =
+                    Some(*loaded.entry((data.operands.clone(), index, function.ty(result))).or_insert(result));
             }
         }
     }

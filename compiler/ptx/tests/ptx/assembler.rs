@@ -11,8 +11,14 @@ use crate::{KERNELS, all_facts, build, hopper, lower};
 
 fn compile(module: &Module, name: &str, sm: Sm, facts: &Facts, effort: Effort) -> Result<Output, Error> {
     let kernel = lower(module, name, facts, effort);
-    let settings =
-        Settings { sm, facts, effort, arguments_size: kernel.signature.arguments_size, required_local_size: None };
+    let settings = Settings {
+        sm,
+        facts,
+        effort,
+        arguments_size: kernel.signature.arguments_size,
+        required_local_size: None,
+        assembler: kernel.assembler,
+    };
     cruller_ptx::compile(kernel.function, &settings, &mut |_, _| {})
 }
 

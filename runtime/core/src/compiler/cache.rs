@@ -66,13 +66,13 @@ impl<'a> Cache<'a> {
     }
 
     /// The stored answer to a question about this compiler's work.
-    pub fn verdict(&self, question: &str) -> Option<bool> {
-        self.read(self.verdict_key(question))
+    pub fn answer<T: DeserializeOwned>(&self, question: &str) -> Option<T> {
+        self.read(self.answer_key(question))
     }
 
     /// Keeps such an answer.
-    pub fn store_verdict(&self, question: &str, verdict: bool) {
-        self.store(self.verdict_key(question), &verdict);
+    pub fn store_answer(&self, question: &str, answer: &impl Serialize) {
+        self.store(self.answer_key(question), answer);
     }
 
     /// Stores bytes as they are, under a name that starts and ends as given.
@@ -84,7 +84,7 @@ impl<'a> Cache<'a> {
         path.exists().then_some(path)
     }
 
-    fn verdict_key(&self, question: &str) -> Hash {
+    fn answer_key(&self, question: &str) -> Hash {
         blake3::hash(format!("{}\n{question}", self.compiler).as_bytes())
     }
 

@@ -88,6 +88,8 @@ pub enum Svm {
     None,
     /// Allocations that the host maps before it uses them.
     Coarse,
+    /// Allocations that the host may use at any time, but not with atomics.
+    Fine,
     /// Any memory of the process at any time, with atomics.
     System,
 }

@@ -37,6 +37,7 @@ impl Observation {
             && slots.iter().any(|slot| matches!(slot, Slot::Memory(_, 1..)));
         let huge = unbounded
             || inside
+            || bindings.iter().any(|binding| binding.image.is_some() && variants.processor.driver.is_unusual(binding))
             || (0..3).any(|d| range.offset[d] + range.global_size[d] > SMALL_LIMIT)
             || bindings.iter().any(|binding| binding.bytes.len() as u64 > SMALL_LIMIT);
 

@@ -108,7 +108,9 @@ impl Kernel {
             }
             Argument::Pointer(0) => Slot::Complete,
             Argument::Pointer(address) => match (self.program.context.heap.find(address), processor.info().svm) {
-                (Some((memory, offset)), Svm::Coarse | Svm::System) => Slot::Memory(Resource::Shared(memory), offset),
+                (Some((memory, offset)), Svm::Coarse | Svm::Fine | Svm::System) => {
+                    Slot::Memory(Resource::Shared(memory), offset)
+                }
                 (None, Svm::System) => {
                     store(field, address as u64);
                     Slot::Unbounded

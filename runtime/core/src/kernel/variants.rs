@@ -101,6 +101,11 @@ impl Variants {
         self.generic.get()
     }
 
+    /// What the driver says of the generic code, or why there is none.
+    pub fn describe(&self) -> String {
+        self.generic().map_or_else(|refusal| refusal.log, |variant| variant.executable.describe())
+    }
+
     pub(super) fn generic(&self) -> Result<&Arc<Variant>, Refusal> {
         get_or_try_init(&self.generic, || self.compile(Facts::default(), Effort::Quick))
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use opencl_sys as cl;
 
 use super::{Mapping, Storage};
-use crate::device::{Allocation, HostPointer, Pitches};
+use crate::device::{Affinity, Allocation, HostPointer, Pitches};
 use crate::image::ImageLayout;
 use crate::sync::Lock;
 use crate::{Context, Destructors, Error, Header, Result, ensure};
@@ -96,7 +96,9 @@ impl MemoryObject {
             Contents::Copy(pointer) => (None, Some((pointer, pitches))),
             Contents::Use(pointer) => (Some(pointer), Some((pointer, pitches))),
         };
-        let storage = Storage::new(&context.domains, Allocation { host, ..request }, first)?;
+        let affinity =
+            if attributes.flags & cl::CL_MEM_ALLOC_HOST_PTR != 0 { Affinity::Host } else { Affinity::Unknown };
+        let storage = Storage::new(&context.domains, Allocation { host, affinity, ..request }, first)?;
         Ok(Self::owning(context, attributes, storage, request.image))
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Area, Mapping, Resource, Storage};
-use crate::device::{Allocation, HostPointer, Pitches, Svm};
+use crate::device::{Affinity, Allocation, HostPointer, Pitches, Svm};
 use crate::sync::Lock;
 use crate::{Context, Error, Processor, Result, ensure};
 
@@ -59,10 +59,18 @@ impl Context {
         &self,
         SharedRequest { size, kind, processor, flags }: SharedRequest,
     ) -> Result<HostPointer> {
-        let domains: Vec<_> = self.domains.iter().filter(|domain| domain.info().svm > Svm::None).cloned().collect();
+        let mut domains: Vec<_> = self.domains.iter().filter(|domain| domain.info().svm > Svm::None).cloned().collect();
         ensure(!domains.is_empty(), Error::InvalidOperation)?;
         ensure(size > 0 && self.can_allocate(size), Error::InvalidBufferSize)?;
-        let storage = Storage::new(&domains, Allocation { size, shared: true, ..Allocation::default() }, None)?;
+        // The first allocates, and the others reach its memory.
+        domains.sort_by_key(|domain| !processor.as_ref().is_some_and(|named| Arc::ptr_eq(named.root(), domain)));
+        let affinity = match kind {
+            SharedKind::Host => Affinity::Host,
+            SharedKind::Device => Affinity::Device,
+            SharedKind::Svm | SharedKind::Shared => Affinity::Unknown,
+        };
+        let request = Allocation { size, shared: true, affinity, ..Allocation::default() };
+        let storage = Storage::new(&domains, request, None)?;
         let start = storage.host().expect("the host can reach shared memory");
         let memory = SharedMemory { start, size, kind, processor, flags, storage, mappings: Lock::default() };
         self.heap.0.lock().insert(start.address(), Arc::new(memory));

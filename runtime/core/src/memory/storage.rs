@@ -99,7 +99,7 @@ impl Storage {
 
     /// Where the first byte is when the storage is mapped through a device.
     pub fn mapped_at(&self, processor: &Arc<Processor>) -> Result<HostPointer> {
-        match self.request.host.or(self.memory(self.index(processor))?.host()) {
+        match self.request.host.or(self.memory(self.index(processor))?.host()).or(self.memory(0)?.shadow()) {
             Some(pointer) => Ok(pointer),
             None => Ok(get_or_try_init(&self.shadow, || HostBlock::new(self.request.size))?.start()),
         }

@@ -52,6 +52,11 @@ impl Action {
         Ok(Self::Copy { from, to })
     }
 
+    /// Whether the device gets to work on it as soon as it is submitted, while the caller goes on.
+    pub(super) fn starts_at_once(&self, processor: &Processor) -> bool {
+        processor.info().nvidia.is_some() && matches!(self, Self::Launch(launch) if !launch.prints())
+    }
+
     /// Whether running it takes less than handing it to another thread would.
     pub(super) fn is_brief(&self, processor: &Processor) -> bool {
         processor.info().kind == DeviceKind::Cpu

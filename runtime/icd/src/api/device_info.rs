@@ -246,19 +246,21 @@ fn language(info: &DeviceInfo, name: u32) -> Option<Answer> {
 }
 
 fn sharing(info: &DeviceInfo, name: u32) -> Option<Answer> {
-    const FINE: cl::cl_device_svm_capabilities =
-        cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER | cl::CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | cl::CL_DEVICE_SVM_ATOMICS;
-    const ANY_ACCESS: cl::cl_device_unified_shared_memory_capabilities_intel = cl::CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+    const ACCESS: cl::cl_device_unified_shared_memory_capabilities_intel = cl::CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
         | cl::CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
-        | cl::CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
-        | cl::CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+        | cl::CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL;
+    let is_system = info.svm == Svm::System;
+    let access = ACCESS | only(is_system, cl::CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL);
     Some(match name {
         cl::CL_DEVICE_SVM_CAPABILITIES => Answer::ulong(
-            only(info.svm >= Svm::Coarse, cl::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) | only(info.svm == Svm::System, FINE),
+            only(info.svm >= Svm::Coarse, cl::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
+                | only(info.svm >= Svm::Fine, cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
+                | only(is_system, cl::CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | cl::CL_DEVICE_SVM_ATOMICS),
         ),
-        cl::CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=cl::CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
-            Answer::ulong(only(features::has_unified_shared_memory(info), ANY_ACCESS))
+        cl::CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..cl::CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+            Answer::ulong(only(features::has_unified_shared_memory(info), access))
         }
+        cl::CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => Answer::ulong(only(is_system, access)),
         cl::CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Answer::boolean(true),
         _ => return None,
     })

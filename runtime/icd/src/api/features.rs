@@ -59,7 +59,7 @@ pub fn with_version(extension: &str) -> (&str, cl_version) {
 }
 
 pub fn has_unified_shared_memory(info: &DeviceInfo) -> bool {
-    info.svm == Svm::System
+    info.svm >= Svm::Fine
 }
 
 /// The compiler accepts OpenCL C 2.0 on any device, but to report it is to promise device-side enqueue too.

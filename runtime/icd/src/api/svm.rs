@@ -19,10 +19,13 @@ pub fn check_alignment(alignment: u32) -> Result {
 }
 
 pub fn allocate(context: Ref<Context>, flags: u64, size: usize, alignment: u32) -> Result<HostPointer> {
-    let is_fine = context.processors.iter().any(|processor| processor.info().svm == Svm::System);
+    const WITH_ATOMICS: u64 = cl::CL_MEM_SVM_FINE_GRAIN_BUFFER | cl::CL_MEM_SVM_ATOMICS;
+    let has = |level| context.processors.iter().any(|processor| processor.info().svm >= level);
     let granted = match flags & !KERNEL_ACCESS {
         0 => true,
-        grain => is_fine && grain & !cl::CL_MEM_SVM_ATOMICS == cl::CL_MEM_SVM_FINE_GRAIN_BUFFER,
+        cl::CL_MEM_SVM_FINE_GRAIN_BUFFER => has(Svm::Fine),
+        WITH_ATOMICS => has(Svm::System),
+        _ => false,
     };
     ensure(granted, Error::InvalidValue)?;
     memory::check_flags(flags & KERNEL_ACCESS)?;
