@@ -24,8 +24,8 @@ pub struct Kernel {
     pub symbol: String,
     /// Code in which a block is one work-group.
     pub plain: Entry,
-    /// Code in which a block is several. All give the same bits, and the driver times them to choose one.
-    pub fused: Vec<Entry>,
+    /// Other code. All entries give the same bits, and the driver times them to choose one.
+    pub others: Vec<Entry>,
     /// The value of `-cl-nv-opt-level`.
     pub level: Option<u32>,
 }
@@ -60,10 +60,22 @@ pub struct Image {
 pub struct Entry {
     /// A module of PTX.
     pub ptx: String,
-    /// The work-groups that one block runs, along each dimension. A block has a thread for each item of one group.
+    /// The range to run in place of the launch's.
+    pub range: Option<Range>,
+    /// The groups of the range that one block runs, along each dimension. A block has a thread for each item of one
+    /// group. Groups that fill no such box are left to the first entry for the same range, whose box is one group.
     pub groups: [u32; 3],
     /// The shared memory that a block needs.
     pub shared_size: SharedSize,
+}
+
+/// A range without an offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Range {
+    /// Its size.
+    pub global_size: [u64; 3],
+    /// The size of each of its groups.
+    pub local_size: [u32; 3],
 }
 
 /// A number of bytes of shared memory.

@@ -39,7 +39,12 @@ fn summary(code: &Code) -> String {
             format!("SIMD{}, {} bytes of spills for each thread", kernel.lanes, kernel.scratch_size)
         }
         Machine::Nvidia(kernel) => {
-            let fused = kernel.fused.iter().map(|entry| entry.groups).map(|[x, y, z]| format!(" or {x}×{y}×{z}"));
+            let fused = kernel.others.iter().filter(|entry| entry.groups != [1; 3] || entry.range.is_some());
+            let fused = fused.map(|entry| {
+                let sides = |[x, y, z]: [u32; 3]| format!("{x}×{y}×{z}");
+                let regrouped = entry.range.map(|range| format!(" of size {}", sides(range.local_size)));
+                format!(" or {}{}", sides(entry.groups), regrouped.unwrap_or_default())
+            });
             format!("blocks of 1{} work-groups", fused.collect::<String>())
         }
     };

@@ -1,7 +1,8 @@
 //! The NVIDIA back end. A work-group is a CUDA block, a sub-group is a warp, and the product is PTX.
 //!
-//! [`compile`] reads as the list of steps. `passes` make accesses wide and few, `fuse` lets one block run several
-//! groups, `emit` writes LLVM IR, and `machine` hands it to LLVM's NVPTX back end.
+//! [`compile`] reads as the list of steps. `rivals` lists the ways to run a kernel: [`regroup`] gives blocks another
+//! shape, `fuse` lets a thread run several work-items, and `passes` make accesses wide and few. `emit` writes
+//! LLVM IR, and `machine` hands it to LLVM's NVPTX back end.
 
 #![forbid(unsafe_code)]
 
@@ -9,12 +10,16 @@ mod emit;
 mod fuse;
 mod machine;
 mod passes;
+pub mod regroup;
+mod rivals;
+mod traffic;
 
 use cruller_ir::passes::{lower_image_queries, narrow_addresses, run};
 use cruller_ir::{Function, Space};
 use cruller_llvm::inkwell::context::Context;
 use cruller_program::{Effort, Facts, Sm, nvidia};
 pub use fuse::{Fusion, Fusions};
+pub use rivals::Rival;
 
 /// The most private memory that CUDA gives a thread, in bytes.
 pub const MAX_PRIVATE_SIZE: u64 = 512 << 10;
@@ -90,43 +95,28 @@ pub fn compile(mut function: Function, settings: &Settings, show: Show) -> Resul
     let symbol = symbol(&function.name);
 
     prepare(&mut function, settings.facts);
-    let fusions = (settings.effort == Effort::Full && !cruller_ir::passes::Optional::Fuse.is_off())
-        .then(|| Fusions::new(&function, settings.facts));
-    let mut entry = |mut function: Function, fusion: Fusion| {
-        let settings = &Settings { facts: &fusion.facts(settings.facts), ..*settings };
-        finish(&mut function, settings.facts, settings.effort);
-        show("fused", &format_args!("; {fusion}\n{function:#}"));
-        let context = Context::create();
-        let (module, shared_size) = emit::write(&context, &function, &symbol, local_size, settings);
+    let plain = Rival::plain(function.clone(), settings.facts, settings.effort);
+    let others = if settings.effort == Effort::Full { plain.others(&function) } else { Vec::new() };
+    let mut entry = |mut rival: Rival| {
+        run(&mut rival.function, passes::use_float_atomics);
+        show("fused", &format_args!("; {rival}\n{:#}", rival.function));
+        let (context, settings) = (Context::create(), &Settings { facts: &rival.facts, ..*settings });
+        let (module, shared_size) = emit::write(&context, &rival.function, &symbol, local_size, settings);
         let ptx = machine::generate(&module, settings, show).map_err(Error::Internal)?;
-        show("asm", &format_args!("// {fusion}\n{ptx}"));
-        Ok(nvidia::Entry { ptx, groups: fusion.groups, shared_size })
+        show("asm", &format_args!("// {rival}\n{ptx}"));
+        Ok(nvidia::Entry { ptx, range: rival.range, groups: rival.fusion.groups, shared_size })
     };
-    let plain = entry(function.clone(), Fusion::NONE)?;
-    let fused = fusions.iter().flat_map(|all| all.promising().into_iter().map(|fusion| (all.apply(fusion), fusion)));
-    let fused = fused.map(|(function, fusion)| entry(function, fusion)).collect::<Result<_, _>>()?;
-    Ok(Output {
-        kernel: nvidia::Kernel { symbol, plain, fused, level: settings.assembler.level },
-        local_size,
-        private_size: private_size as u32,
-    })
+    let (plain, others) = (entry(plain)?, others.into_iter().map(entry).collect::<Result<_, _>>()?);
+    let kernel = nvidia::Kernel { symbol, plain, others, level: settings.assembler.level };
+    Ok(Output { kernel, local_size, private_size: private_size as u32 })
 }
 
-/// The passes that come before fusion.
+/// The passes that all rivals share.
 pub fn prepare(function: &mut Function, facts: &Facts) {
     run(function, lower_image_queries);
     run(function, |function| passes::declare_local_arguments(function, facts));
     run(function, |function| passes::mark_read_only(function, facts));
     run(function, |function| narrow_addresses(function, facts));
-}
-
-/// The passes that come after fusion.
-pub fn finish(function: &mut Function, facts: &Facts, effort: Effort) {
-    if effort == Effort::Full {
-        run(function, |function| passes::unroll_loading_loops(function, facts));
-        run(function, passes::share_loads);
-    }
-    run(function, |function| passes::widen_accesses(function, facts));
 }
 
 /// A name that PTX accepts and does not reserve, and that a profiler's user knows the kernel by.

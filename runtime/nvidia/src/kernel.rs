@@ -7,7 +7,7 @@ use std::{ptr, thread};
 
 use cruller_program::Signature;
 use cruller_program::nvidia::{self, LOCAL_MEMORY_SIZE, SharedSize};
-use cruller_runtime::device::{Executable, Launch, Memory};
+use cruller_runtime::device::{Executable, Launch, Memory, NdRange};
 use cruller_runtime::sync::Lock;
 use cruller_runtime::tuner::Tuner;
 use cruller_runtime::{Error, Result, settings};
@@ -30,12 +30,14 @@ pub struct Kernel {
 pub struct Tuning {
     pub tuner: Lock<Tuner>,
     name: String,
-    groups: Vec<[u32; 3]>,
+    /// What the log calls each entry.
+    labels: Vec<String>,
 }
 
 struct Entry {
     module: Owned<CUmodule>,
     function: CUfunction,
+    range: Option<nvidia::Range>,
     groups: [u32; 3],
     shared_size: SharedSize,
 }
@@ -63,26 +65,25 @@ impl Executable for Kernel {
 }
 
 impl Kernel {
-    /// Assembles all entries at once. A fused one that fails is done without.
+    /// Assembles all entries at once. If any but the plain one fails, that serves alone.
     pub fn load(context: Context, signature: &Signature, kernel: &nvidia::Kernel) -> Result<Self> {
         let started = Instant::now();
         let load = |entry| Entry::load(&context.enter()?, kernel, entry);
         let entries = thread::scope(|scope| {
             let start = |entry| thread::Builder::new().spawn_scoped(scope, move || load(entry)).ok();
-            let others: Vec<_> = kernel.fused.iter().filter_map(start).collect();
+            let others: Vec<_> = kernel.others.iter().map(start).collect();
             let plain = load(&kernel.plain)?;
-            Ok::<Vec<_>, Error>(
-                [plain].into_iter().chain(others.into_iter().filter_map(|other| other.join().ok()?.ok())).collect(),
-            )
+            let others: Option<Vec<_>> = others.into_iter().map(|other| other?.join().ok()?.ok()).collect();
+            Ok::<Vec<_>, Error>([plain].into_iter().chain(others.into_iter().flatten()).collect())
         })?;
         settings::log(format_args!("kernel {} loaded in {:.1?}", signature.name, started.elapsed()));
-        let groups = entries.iter().map(|entry| entry.groups).collect();
-        let tuning = Tuning { tuner: Lock::new(Tuner::new(entries.len())), name: signature.name.clone(), groups };
+        let labels = entries.iter().map(Entry::label).collect();
+        let tuning = Tuning { tuner: Lock::new(Tuner::new(entries.len())), name: signature.name.clone(), labels };
         let offsets = signature.parameters.iter().map(|parameter| parameter.offset as usize).collect();
         Ok(Self { entries, offsets, tuning: Arc::new(tuning) })
     }
 
-    /// Starts a launch as one of the entries. The plain one runs what that leaves over.
+    /// Starts a launch as one of the entries.
     pub fn launch(&self, launch: &Launch, entry: usize, stream: &Stream, current: &Current) -> Result {
         let mut arguments = SmallVec::<[u8; 256]>::from_slice(launch.arguments);
         for binding in launch.bindings {
@@ -91,9 +92,18 @@ impl Kernel {
                 arguments[self.offsets[parameter]..][..handle.len()].copy_from_slice(&handle);
             }
         }
-        let (range, address) =
-            (&launch.range, |memory: Option<&Arc<dyn Memory>>| memory.map_or(0, |memory| memory.address()));
-        for_each_grid(range, self.entries[entry].groups, |grid| {
+        let chosen = &self.entries[entry];
+        let range = chosen.range.map_or(launch.range, |nvidia::Range { global_size, local_size }| NdRange {
+            global_size,
+            local_size,
+            ..launch.range
+        });
+        let unfused = match chosen.groups {
+            [1, 1, 1] => chosen,
+            _ => self.entries.iter().find(|other| other.range == chosen.range).expect("at least the chosen one has it"),
+        };
+        let address = |memory: Option<&Arc<dyn Memory>>| memory.map_or(0, |memory| memory.address());
+        for_each_grid(&range, chosen.groups, |grid| {
             let mut frame = nvidia::Launch {
                 program_data: address(launch.program_data),
                 print_buffer: address(launch.print_buffer),
@@ -105,7 +115,7 @@ impl Kernel {
                 dimensions: range.dimensions,
             };
             let mut parameters: [*mut c_void; 2] = [(&raw mut frame).cast(), arguments.as_mut_ptr().cast()];
-            let entry = &self.entries[if grid.is_fused { entry } else { 0 }];
+            let entry = if grid.is_fused { chosen } else { unfused };
             let (function, shared) = (entry.function, entry.shared_size(launch.local_memory_size)?);
             let ([x, y, z], [width, height, depth]) = (grid.blocks, grid.threads);
             let (stream, parameters) = (stream.raw(), parameters.as_mut_ptr());
@@ -133,8 +143,8 @@ impl Tuning {
     /// Notes the nanoseconds that a trial of an entry took.
     pub fn record(&self, entry: usize, time: u64) {
         if let Some(times) = self.tuner.lock().record(entry, time) {
-            let line = |([x, y, z], time): (&[u32; 3], u64)| format!("{x}x{y}x{z} {} us", time / 1000);
-            let lines: Vec<_> = self.groups.iter().zip(times).map(line).collect();
+            let line = |(label, time): (&String, u64)| format!("{label} {} us", time / 1000);
+            let lines: Vec<_> = self.labels.iter().zip(times).map(line).collect();
             settings::log(format_args!("kernel {}, by groups in a block: {}", self.name, lines.join(", ")));
         }
     }
@@ -146,7 +156,13 @@ impl Entry {
         let module = assembler::load(current, &entry.ptx, kernel.level)?;
         // SAFETY: the module lives, and the name is terminated.
         let function = unsafe { cu_get!(cuModuleGetFunction(module.raw(), symbol.as_ptr())) }?;
-        Ok(Self { module, function, groups: entry.groups, shared_size: entry.shared_size })
+        Ok(Self { module, function, range: entry.range, groups: entry.groups, shared_size: entry.shared_size })
+    }
+
+    fn label(&self) -> String {
+        let sides = |[x, y, z]: [u32; 3]| format!("{x}x{y}x{z}");
+        let regrouped = self.range.map(|range| format!(" of size {}", sides(range.local_size)));
+        sides(self.groups) + &regrouped.unwrap_or_default()
     }
 
     /// Padding may take a block just past the usual limit. GPUs since Volta allow that on request.

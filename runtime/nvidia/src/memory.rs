@@ -19,6 +19,9 @@ use crate::image::{Description, PITCH_ALIGNMENT};
 /// Stands for the host where CUDA wants a device.
 pub const HOST: CUdevice = -1;
 
+/// Kernels may read all of the aligned word that a buffer's last byte is in.
+const WORD: usize = 4;
+
 pub struct GpuMemory {
     /// The images that kernels have seen in this memory. Their textures end before it does.
     pub images: Lock<Vec<Description>>,
@@ -88,7 +91,7 @@ impl GpuMemory {
 
 pub fn allocate(current: &Current, size: usize) -> Result<Owned<CUdeviceptr>> {
     // SAFETY: the memory is new.
-    unsafe { Ok(current.own(cu_get!(cuMemAlloc_v2(size))?, sys::cuMemFree_v2)) }
+    unsafe { Ok(current.own(cu_get!(cuMemAlloc_v2(size.next_multiple_of(WORD)))?, sys::cuMemFree_v2)) }
 }
 
 /// Memory of the host's that every GPU finds at the same address.
@@ -104,7 +107,8 @@ fn manage(current: &Current, size: usize, affinity: Affinity) -> Result<Owned<CU
         // CUDA would grant more than fits, and then page it in and out for ever.
         let mut total = 0;
         ensure(size <= cu_get!(cuMemGetInfo_v2(&raw mut total))?, Error::MemObjectAllocationFailure)?;
-        let address = cu_get!(cuMemAllocManaged(size, CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32))?;
+        let address =
+            cu_get!(cuMemAllocManaged(size.next_multiple_of(WORD), CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32))?;
         let owned = current.own(address, sys::cuMemFree_v2);
         if affinity == Affinity::Device {
             let (device, stream) = (current.context().device, current.stream()?);

@@ -5,6 +5,7 @@ use cruller_ir::shapes::Range;
 use cruller_ir::{Flags, InstData, Op, Space, Type, Value};
 
 use super::Emitter;
+use crate::passes::distance;
 
 impl Emitter<'_> {
     pub(super) fn pure(&self, data: &InstData) -> Val {
@@ -34,6 +35,18 @@ impl Emitter<'_> {
             Op::SpaceCast => self.space_cast(data, ty),
             Op::Bitcast => writer.reinterpret(operands[0], self.ty(ty)),
             Op::PtrAdd => writer.offset(operands[0], self.wide_offset(data.operands[1])),
+            Op::Sub
+                if ty == Type::I32
+                    && let Some((op, ends)) = distance(self.function, data.operands[0], data.operands[1]) =>
+            {
+                let [a, b] = ends.map(|end| self.get(end));
+                self.nvvm(if op == Op::Umax { "sad.ui" } else { "sad.i" }, &[a, b, writer.constant_like(a, 0)])
+            }
+            // Narrower integers are converted by the slow unit for special functions.
+            Op::SignedToFloat | Op::UnsignedToFloat if self.function.bits(data.operands[0]) < 32 => {
+                let word = writer.resize(operands[0], 32, data.op == Op::SignedToFloat);
+                writer.operation(Op::SignedToFloat, &[word], ty).expect("every target converts")
+            }
             op => writer.operation(op, &operands, ty).unwrap_or_else(|| panic!("NVIDIA's GPUs have no {op}")),
         }
     }
@@ -46,7 +59,10 @@ impl Emitter<'_> {
             let shift = self.function.as_constant(shift).filter(|&shift| shift < 8)?;
             let (range, limits) = (self.shapes[index].range, Range::full(self.function.bits(offset)));
             let fits = limits.min >> shift <= range.min && range.max <= limits.max >> shift;
-            fits.then(|| self.writer.mul(widen(index), self.writer.size(1 << shift)))
+            let operands = [self.get(index), self.writer.constant(self.ty(Type::I32), 1 << shift)];
+            (fits && self.function.ty(index) == Type::I32).then(|| {
+                self.writer.assembly(b"mul.wide.s32 $0, $1, $2;", b"=l,r,n", &operands, &[self.ty(Type::I64)])[0]
+            })
         };
         scaled().unwrap_or_else(|| widen(offset))
     }

@@ -10,6 +10,7 @@ use cruller_program::nvidia::{LOCAL_MEMORY_SIZE, WARP_SIZE};
 use super::copy::is_worth_versions;
 use super::{Fusion, Fusions};
 use crate::passes::MAX_ACCESS;
+use crate::traffic::USUAL_TRIPS;
 
 /// The numbers of copies that are tried.
 const COPIES: [u32; 5] = [2, 4, 8, 16, 32];
@@ -41,10 +42,7 @@ const THREAD_COST: f64 = 16.0;
 const ACCESS_COST: f64 = 4.0;
 const BARRIER_COST: f64 = 8.0;
 
-/// The guess for a loop of unknown length.
-const USUAL_TRIPS: u64 = 16;
-
-pub fn promising(fusions: &Fusions) -> Vec<Fusion> {
+pub fn promising(fusions: &Fusions, most: usize) -> Vec<Fusion> {
     let widest = widest_row_access(fusions);
     let mut chosen = Vec::new();
     let mut last_cost = f64::INFINITY;
@@ -60,7 +58,7 @@ pub fn promising(fusions: &Fusions) -> Vec<Fusion> {
             _ => break,
         }
     }
-    chosen.split_off(chosen.len().saturating_sub(MAX_CHOICES))
+    chosen.split_off(chosen.len().saturating_sub(most.min(MAX_CHOICES)))
 }
 
 /// Neighbouring rows share the loads of a stencil. Neighbours in a row are taken only if that makes wide accesses,

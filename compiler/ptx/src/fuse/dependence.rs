@@ -152,7 +152,7 @@ fn is_slot(function: &Function, root: Value) -> bool {
 
 /// Whether a work-item may spin until another group acts. OpenCL does not promise that this ends, but on a GPU it
 /// does, unless the other group is the same thread. Inline assembly may also read the block's index.
-fn may_wait_on_groups(function: &Function) -> bool {
+pub fn may_wait_on_groups(function: &Function) -> bool {
     let mut used = EntitySet::new();
     function.body.for_each_use(function, &mut |value| _ = used.insert(value));
     let polls = |data: &InstData| {

@@ -7,7 +7,7 @@ use std::{env, fs};
 use cruller_program::{Effort, Facts, Module, Sm};
 use cruller_ptx::{Error, Output, Settings};
 
-use crate::{KERNELS, all_facts, build, hopper, lower};
+use crate::{KERNELS, all_facts, build, build_with, hopper, lower};
 
 fn compile(module: &Module, name: &str, sm: Sm, facts: &Facts, effort: Effort) -> Result<Output, Error> {
     let kernel = lower(module, name, facts, effort);
@@ -49,9 +49,8 @@ fn ptxas_accepts_generic_and_fused_code() {
             let hot = (hopper(), all_facts(signature, [4096, 4096, 1], [8, 4, 1]), Effort::Full);
             for (sm, facts, effort) in [(Sm::from_name("sm_60").unwrap(), Facts::default(), Effort::Quick), hot] {
                 let kernel = compile(&module, &signature.name, sm, &facts, effort).unwrap().kernel;
-                fused += kernel.fused.len();
-                assembled &=
-                    kernel.fused.first().into_iter().chain([&kernel.plain]).all(|entry| assemble(&entry.ptx, sm));
+                fused += kernel.others.len();
+                assembled &= kernel.others.iter().take(2).chain([&kernel.plain]).all(|entry| assemble(&entry.ptx, sm));
             }
         }
     }
@@ -60,6 +59,59 @@ fn ptxas_accepts_generic_and_fused_code() {
         // Unlike the macros, this gets past the capture of a passing test's output.
         let notice = b"skipped: no ptxas checked the PTX. It is in PyPI's nvidia-cuda-nvcc-cu12\n";
         std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
+    }
+}
+
+/// The PTX of the first code of a program's kernel `k`, which the assembler must accept.
+fn first_code(source: &str, options: &str, facts: &Facts) -> String {
+    let ptx = compile(&build_with(source, options), "k", hopper(), facts, Effort::Quick).unwrap().kernel.plain.ptx;
+    assemble(&ptx, hopper());
+    ptx
+}
+
+#[test]
+fn a_limit_on_registers_holds_as_far_as_the_largest_group_still_starts() {
+    for (asked, granted) in [(1, 24), (40, 40), (200, 64)] {
+        let ptx = first_code("kernel void k() {}", &format!("-cl-nv-maxrregcount={asked}"), &Facts::default());
+        assert!(ptx.contains(&format!(".maxnreg {granted}\n")), "{ptx}");
+    }
+}
+
+#[test]
+fn code_has_the_lines_of_its_source() {
+    let ptx = first_code("kernel void k(global int *p) {\n\n*p = 1; }", "", &Facts::default());
+    assert!(ptx.contains(".loc\t2 3 ") && ptx.contains(".file\t2 \"test.cl\""), "{ptx}");
+}
+
+#[test]
+fn only_huge_code_has_the_software_sampler_beside_the_textures() {
+    const SOURCE: &str = "kernel void k(global float4 *p, read_only image2d_t image, sampler_t sampler) {
+        *p = read_imagef(image, sampler, p->xy);
+    }";
+    let [usual, huge] = [false, true].map(|huge| first_code(SOURCE, "", &Facts { huge, ..Facts::default() }));
+    assert_eq!([&usual, &huge].map(|ptx| (ptx.contains("tex.2d"), ptx.contains("fma"))), [(true, false), (true, true)]);
+}
+
+#[test]
+fn only_a_loop_that_just_adds_becomes_a_float_atomic() {
+    let swapping = |new: &str| {
+        format!(
+            "float old; do old = *p; while (atomic_cmpxchg((global int *)p, as_int(old), as_int({new})) != as_int(old));"
+        )
+    };
+    for (body, is_addition) in [
+        (swapping("old + x"), true),
+        ("p[1] = atomic_fetch_add((global atomic_float *)p, x);".into(), true),
+        (swapping("old * x"), false),
+        (swapping("old + old"), false),
+        (swapping("old + p[1]"), false),
+    ] {
+        let source = format!("kernel void k(volatile global float *p, float x) {{ {body} }}");
+        assert_eq!(
+            first_code(&source, "-cl-std=CL3.0", &Facts::default()).contains("atom.global.add.f32"),
+            is_addition,
+            "{body}"
+        );
     }
 }
 

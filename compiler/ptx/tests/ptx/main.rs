@@ -2,6 +2,8 @@
 
 mod assembler;
 mod fusion;
+mod launch;
+mod rivals;
 
 use cruller_frontend::{Kernel, Options, Report, Variant};
 use cruller_program::{ArgumentFact, Effort, Facts, Module, ParameterKind, Signature, Sm, Source, Target};
@@ -17,7 +19,10 @@ fn hopper() -> Sm {
 }
 
 fn build(text: &str) -> Module {
-    let options = "-cl-std=CL3.0";
+    build_with(text, "-cl-std=CL3.0")
+}
+
+fn build_with(text: &str, options: &str) -> Module {
     let source = Source { name: "test.cl".into(), text: text.into(), options: options.into(), ..Source::default() };
     let (options, mut report) = (Options::for_compiler(options).unwrap(), Report::default());
     let module = cruller_frontend::build(&source, &options, &Target::Nvidia(hopper()), &mut report);

@@ -1,4 +1,4 @@
-//! NVIDIA's GPUs. Without one, each test says that it was skipped.
+//! Tests that need a GPU. Without one, each says that it was skipped.
 
 use std::io::Write;
 use std::path::Path;
@@ -88,5 +88,38 @@ fn a_fault_fails_its_event_and_the_process_lives() {
         let event = cl.launch(&kernel, &[&Value(ptr::null::<u8>())], &[1], &[]);
         assert!(event.wait().is_err());
         assert_eq!(event.command_execution_status().unwrap().0, CL_OUT_OF_RESOURCES);
+    });
+}
+
+#[test]
+fn an_image_is_filtered_by_the_texture_units_with_its_border() {
+    on_gpu(|cl| {
+        let source = "kernel void k(global float4 *out, read_only image2d_t image) {
+            const sampler_t sampler = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+            out[0] = read_imagef(image, (int2)(2, 1));
+            out[1] = read_imagef(image, sampler, (float2)(1, 0.5f));
+            out[2] = read_imagef(image, sampler, (float2)(3, 1.5f));
+        }";
+        let (out, image) = (cl.buffer(&[[9.0_f32; 4]; 3]), crate::grey_image(cl, 3, &[0, 102, 0, 0, 0, 255]));
+        cl.launch(&cl.kernel(source), &[&out, &image], &[1], &[]);
+        let hundredths: Vec<_> = cl.read(&out).iter().map(|pixel| pixel.map(|part| (100.0 * part).round())).collect();
+        assert_eq!(hundredths, [100.0, 20.0, 50.0].map(|red| [red, 0.0, 0.0, 100.0]));
+    });
+}
+
+#[test]
+fn floats_that_are_added_by_swapping_keep_their_subnormal_terms() {
+    on_gpu(|cl| {
+        let source = "kernel void k(volatile global float *sums, global const float *terms, global float *seen) {
+            size_t id = get_global_id(0);
+            float old, term = terms[id % 2];
+            do old = sums[id % 2];
+            while (atomic_cmpxchg((global int *)sums + id % 2, as_int(old), as_int(old + term)) != as_int(old));
+            seen[id] = old;
+        }";
+        let (sums, seen) = (cl.buffer(&[0.0_f32; 2]), cl.buffer(&[0.0_f32; 2000]));
+        cl.launch(&cl.kernel(source), &[&sums, &cl.buffer(&[1.0, f32::from_bits(1)]), &seen], &[2000], &[]);
+        assert_eq!(cl.read(&sums), [1000.0, f32::from_bits(1000)]);
+        assert_eq!(cl.read(&seen).iter().step_by(2).sum::<f32>(), 999.0 * 500.0);
     });
 }
