@@ -50,7 +50,8 @@ impl Settings<'_> {
     }
 }
 
-/// Is offered the product of each stage: `fused`, `nvvm` and `asm`. One that it does not format costs nothing.
+/// Is offered the product of each stage: `fused`, `asm`, and for the plain entry `nvvm`.
+/// One that it does not format costs nothing.
 pub type Show<'a> = &'a mut dyn FnMut(&str, &dyn std::fmt::Display);
 
 /// A compiled kernel.
@@ -96,17 +97,26 @@ pub fn compile(mut function: Function, settings: &Settings, show: Show) -> Resul
 
     prepare(&mut function, settings.facts);
     let plain = Rival::plain(function.clone(), settings.facts, settings.effort);
-    let others = if settings.effort == Effort::Full { plain.others(&function) } else { Vec::new() };
-    let mut entry = |mut rival: Rival| {
+    let write = |mut rival: Rival, show: Show| {
         run(&mut rival.function, passes::use_float_atomics);
-        show("fused", &format_args!("; {rival}\n{:#}", rival.function));
         let (context, settings) = (Context::create(), &Settings { facts: &rival.facts, ..*settings });
         let (module, shared_size) = emit::write(&context, &rival.function, &symbol, local_size, settings);
         let ptx = machine::generate(&module, settings, show).map_err(Error::Internal)?;
-        show("asm", &format_args!("// {rival}\n{ptx}"));
-        Ok(nvidia::Entry { ptx, range: rival.range, groups: rival.fusion.groups, shared_size })
+        let entry = nvidia::Entry { ptx, range: rival.range, groups: rival.fusion.groups, shared_size };
+        Ok((rival, entry))
     };
-    let (plain, others) = (entry(plain)?, others.into_iter().map(entry).collect::<Result<_, _>>()?);
+    let others = match settings.effort {
+        Effort::Full => plain.with_others(&function, &|rival| write(rival, &mut |_, _| {})),
+        _ => Vec::new(),
+    };
+    let plain = write(plain, show);
+    let mut shown = |written: Result<(Rival, nvidia::Entry), Error>| {
+        let (rival, entry) = written?;
+        show("fused", &format_args!("; {rival}\n{:#}", rival.function));
+        show("asm", &format_args!("// {rival}\n{}", entry.ptx));
+        Ok(entry)
+    };
+    let (plain, others) = (shown(plain)?, others.into_iter().map(shown).collect::<Result<_, _>>()?);
     let kernel = nvidia::Kernel { symbol, plain, others, level: settings.assembler.level };
     Ok(Output { kernel, local_size, private_size: private_size as u32 })
 }

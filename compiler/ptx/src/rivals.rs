@@ -2,7 +2,7 @@
 //!
 //! The plain one keeps the kernel's own groups and memory. The others stake something on an estimate.
 
-use std::fmt;
+use std::{fmt, panic, thread};
 
 use cruller_ir::Function;
 use cruller_ir::passes::{merge_accesses, run};
@@ -13,6 +13,9 @@ use crate::{passes, regroup};
 
 /// Where a kernel is regrouped, each of its two ranges gets so many fusions at most.
 const SHARED_FUSIONS: usize = 2;
+
+/// The passes recurse as deeply as a kernel nests. Only the pages that are touched take memory.
+const STACK_SIZE: usize = 256 << 20;
 
 /// One way to run a kernel, ready to be written out.
 pub struct Rival {
@@ -55,20 +58,31 @@ impl Rival {
         Self { function: whole, facts, range, fusion }
     }
 
-    /// Those that are worth timing against the plain one. Of each range, one that is not fused comes first.
-    pub fn others(&self, prepared: &Function) -> Vec<Self> {
-        let (own, regrouped) = (Fusions::new(prepared, &self.facts), regroup::promising(prepared, &self.facts));
+    /// Makes those that are worth timing against this plain one, each on a thread of its own, and gives what `finish`
+    /// makes of them there. Of each range, one that is not fused comes first.
+    pub fn with_others<T: Send>(&self, prepared: &Function, finish: &(dyn Fn(Self) -> T + Sync)) -> Vec<T> {
+        let regrouped = regroup::promising(prepared, &self.facts);
         let most = if regrouped.is_some() { SHARED_FUSIONS } else { usize::MAX };
-        let family = |fusions: &Fusions, range| {
-            let fused = fusions.promising(most).into_iter();
-            [Fusion::NONE].into_iter().chain(fused).map(|fusion| Self::bold(fusions, fusion, range)).collect::<Vec<_>>()
+        let mut families = vec![(Fusions::new(prepared, &self.facts), None)];
+        families.extend(regrouped.iter().map(|new| (Fusions::new(&new.function, &new.facts), Some(new.range))));
+        let is_new = |rival: &Self| {
+            (rival.range, rival.fusion) != (None, Fusion::NONE)
+                || rival.function.to_string() != self.function.to_string()
         };
-        let mut all = family(&own, None);
-        if all[0].function.to_string() == self.function.to_string() {
-            all.remove(0);
-        }
-        all.extend(regrouped.iter().flat_map(|new| family(&Fusions::new(&new.function, &new.facts), Some(new.range))));
-        all
+        thread::scope(|scope| {
+            let mut threads = Vec::new();
+            for (fusions, range) in &families {
+                for fusion in [Fusion::NONE].into_iter().chain(fusions.promising(most)) {
+                    let make = move || Some(Self::bold(fusions, fusion, *range)).filter(is_new).map(finish);
+                    // A rival that gets no thread is done without.
+                    threads.extend(thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, make));
+                }
+            }
+            threads
+                .into_iter()
+                .filter_map(|thread| thread.join().unwrap_or_else(|fault| panic::resume_unwind(fault)))
+                .collect()
+        })
     }
 }
 

@@ -38,6 +38,11 @@ impl Tuner {
         Self { entries: vec![Record::default(); entries] }
     }
 
+    /// Makes one more entry, after the others.
+    pub fn add_entry(&mut self) {
+        self.entries.push(Record::default());
+    }
+
     /// What the next launch is to run as.
     pub fn choose(&mut self) -> Choice {
         let wanted = (0..self.entries.len()).filter(|&entry| self.wants_trial(entry));

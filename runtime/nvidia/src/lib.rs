@@ -8,6 +8,7 @@ mod cuda;
 
 mod assembler;
 mod describe;
+mod entries;
 mod grid;
 mod image;
 mod kernel;

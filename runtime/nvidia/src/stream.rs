@@ -8,7 +8,8 @@ use cruller_runtime::Result;
 use cruller_runtime::device::{Fence, Launch, Operation, Progress, Stream, now};
 
 use crate::cuda::{self, Context, Current, Event};
-use crate::kernel::{Kernel, Tuning};
+use crate::entries::Entries;
+use crate::kernel::Kernel;
 use crate::memory::{GpuMemory, HOST};
 use crate::staging::Staging;
 use crate::transfer;
@@ -32,7 +33,7 @@ struct Timing {
     /// The application wants to know.
     is_profiled: bool,
     /// The launch is a trial of this entry.
-    trial: Option<(Arc<Tuning>, usize)>,
+    trial: Option<(Arc<Entries>, usize)>,
 }
 
 impl GpuStream {
@@ -46,11 +47,12 @@ impl GpuStream {
 
     fn launch(&mut self, launch: &Launch, current: &Current) -> Result {
         let kernel: &Kernel = (launch.executable as &dyn Any).downcast_ref().expect("the kernel is this driver's");
-        let (stream, choice) = (&self.batch.stream, kernel.tuning.tuner.lock().choose());
+        let (stream, pick) = (&self.batch.stream, kernel.entries.pick());
+        let choice = pick.choice;
         let start = (launch.timed || choice.is_trial).then(|| current.event_after(stream)).transpose()?;
-        kernel.launch(launch, choice.entry, stream, current)?;
+        kernel.launch(launch, &pick, stream, current)?;
         if let Some(start) = start {
-            let trial = choice.is_trial.then(|| (kernel.tuning.clone(), choice.entry));
+            let trial = choice.is_trial.then(|| (kernel.entries.clone(), choice.entry));
             self.batch.timings.push(Timing {
                 start,
                 end: current.event_after(stream)?,
@@ -96,7 +98,7 @@ impl Fence for Batch {
         let (ended, mut intervals) = (if is_profiled { now() } else { 0 }, Vec::new());
         for timing in &self.timings {
             let duration = timing.start.until(&timing.end)?;
-            timing.trial.as_ref().inspect(|(tuning, entry)| tuning.record(*entry, duration));
+            timing.trial.as_ref().inspect(|(entries, entry)| entries.record(*entry, duration));
             if let Some(last) = last.as_ref().filter(|_| timing.is_profiled) {
                 let end = ended.saturating_sub(timing.end.until(last)?);
                 intervals.push(end.saturating_sub(duration)..end);

@@ -7,8 +7,8 @@ use cruller_program::Target;
 
 use super::declare_pure;
 use super::library::has_fma;
-use crate::Options;
 use crate::llvm::{Builder, MAY_FUSE, MAY_INVERT, Module, Opcode, Value, ValueKind};
+use crate::{Options, spir};
 
 /// Records on a function's arithmetic what its options permit. The builtins that are inlined into it stay strict.
 pub fn permit(function: Value, options: &Options) {
@@ -43,7 +43,7 @@ pub fn pin(module: &Module, kernel: Value, target: &Target) {
         let approximate = bits == 32 && instruction.tolerance().is_some();
         let replacement = match instruction.opcode() {
             Some(Opcode::LLVMFAdd | Opcode::LLVMFSub) if has_fma(target, bits) => step.fuse(),
-            Some(Opcode::LLVMFDiv) if approximate => Some(step.divide()),
+            Some(Opcode::LLVMFDiv) if approximate => Some(step.divide(matches!(target, Target::Nvidia(_)))),
             _ if calls("llvm.fmuladd.") => Some(step.multiply_add(has_fma(target, bits))),
             _ if calls("llvm.sqrt.") && approximate => Some(step.each(|[x]| step.approximate("sqrt", &[x]))),
             _ => None,
@@ -95,11 +95,18 @@ impl<'a> Step<'a> {
         Some(self.fma(operands))
     }
 
-    fn divide(&self) -> Value {
+    /// `has_rsqrt` says that the estimate of an inverse root is better than an approximate root and quotient need be.
+    fn divide(&self, has_rsqrt: bool) -> Value {
         let may_invert = self.instruction.fast_math() & MAY_INVERT != 0;
         self.each(|[dividend, divisor]| {
             let one = divisor.ty().float(1.0);
+            let is_root =
+                divisor.callee().is_some_and(|callee| spir::primitive(callee.name()) == Some("approximate_sqrt"));
             let reciprocal = match as_float(divisor) {
+                None if has_rsqrt && is_root => {
+                    let estimate = declare_pure(self.module, "estimate_rsqrt", divisor.ty(), &[divisor.ty()]);
+                    self.builder.call(estimate, &[divisor.operand(0)])
+                }
                 Some(_) if dividend.is_constant() => return self.builder.binary(Opcode::LLVMFDiv, dividend, divisor),
                 Some(value) if value.recip().is_normal() && (may_invert || is_power_of_two(value)) => {
                     divisor.ty().float(value.recip().into())
