@@ -54,7 +54,8 @@ impl Action {
 
     /// Whether the device gets to work on it as soon as it is submitted, while the caller goes on.
     pub(super) fn starts_at_once(&self, processor: &Processor) -> bool {
-        processor.info().nvidia.is_some() && matches!(self, Self::Launch(launch) if !launch.prints())
+        processor.info().nvidia.is_some()
+            && matches!(self, Self::Launch(launch) if !launch.prints() && !launch.enqueues())
     }
 
     /// Whether running it takes less than handing it to another thread would.
