@@ -22,11 +22,6 @@ impl Writer<'_> {
         Val(llvm!(LLVMBuildPointerCast(self.builder, pointer.0, ty.0, NAMELESS)))
     }
 
-    /// Any bits, and perhaps others at each use.
-    pub fn undefined(&self, ty: Ty) -> Val {
-        Val(llvm!(LLVMGetUndef(ty.0)))
-    }
-
     /// The address of bytes that the launch provides.
     pub fn external(&self, name: &CStr, space: u32, align: u32) -> Val {
         let ty = llvm!(LLVMArrayType2(self.int(8).0, 0));

@@ -28,9 +28,9 @@ impl Emitter<'_> {
             let ty = function.ty(value);
             self.values[value] = Some(match leaf {
                 Leaf::Constant(bits) => writer.constant(self.ty(ty), bits),
-                // LLVM takes a branch on an undefined value for unreachable.
-                Leaf::Undefined if ty == Type::Bool => writer.constant(self.ty(ty), 0),
-                Leaf::Undefined => writer.undefined(self.ty(ty)),
+                // NVIDIA's assembler takes a register that one path sets for set on all, and then drops a later
+                // computation of the same value on the other path.
+                Leaf::Undefined => writer.constant(self.ty(ty), 0),
                 Leaf::Argument { offset, .. } if ty == Type::Ptr(Space::Local) => {
                     size = SharedSize::Extra(shift);
                     writer.offset(

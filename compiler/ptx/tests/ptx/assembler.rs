@@ -1,5 +1,6 @@
 //! NVIDIA's assembler accepts the PTX. The variable `PTXAS` names it, or else it is looked for on the path.
 
+use std::fmt::Display;
 use std::io::ErrorKind;
 use std::process::Command;
 use std::{env, fs};
@@ -10,6 +11,8 @@ use cruller_ptx::{Error, Output, Settings};
 use crate::{KERNELS, all_facts, build, build_with, hopper, lower};
 
 fn compile(module: &Module, name: &str, sm: Sm, facts: &Facts, effort: Effort) -> Result<Output, Error> {
+    // NVIDIA's assembler gets code wrong in which a path leaves a register unset.
+    let mut check = |stage: &str, text: &dyn Display| assert!(stage != "nvvm" || !text.to_string().contains(" undef"));
     let kernel = lower(module, name, facts, effort);
     let settings = Settings {
         sm,
@@ -19,7 +22,7 @@ fn compile(module: &Module, name: &str, sm: Sm, facts: &Facts, effort: Effort) -
         required_local_size: None,
         assembler: kernel.assembler,
     };
-    cruller_ptx::compile(kernel.function, &settings, &mut |_, _| {})
+    cruller_ptx::compile(kernel.function, &settings, &mut check)
 }
 
 /// False if there is no assembler.
