@@ -13,6 +13,7 @@ use crate::kernel::Kernel;
 use crate::memory::{GpuMemory, HOST};
 use crate::staging::Staging;
 use crate::transfer;
+use crate::wait::Mark;
 
 pub struct GpuStream {
     staging: Arc<Staging>,
@@ -25,6 +26,8 @@ pub struct GpuStream {
 struct Batch {
     stream: Arc<cuda::Stream>,
     timings: Vec<Timing>,
+    /// Its end, while it is a single launch. Such a batch is all latency, which a mark made at the wait would add to.
+    end: Option<Mark>,
 }
 
 struct Timing {
@@ -40,7 +43,7 @@ impl GpuStream {
     pub fn new(context: Context, staging: Arc<Staging>) -> Result<Self> {
         Ok(Self {
             staging,
-            batch: Batch { stream: Arc::new(context.enter()?.stream()?), timings: Vec::new() },
+            batch: Batch { stream: Arc::new(context.enter()?.stream()?), timings: Vec::new(), end: None },
             is_busy: false,
         })
     }
@@ -59,6 +62,8 @@ impl GpuStream {
                 is_profiled: launch.timed,
                 trial,
             });
+        } else if !self.is_busy {
+            self.batch.end = Some(stream.mark(current)?);
         }
         Ok(())
     }
@@ -68,6 +73,7 @@ impl Stream for GpuStream {
     fn submit(&mut self, operation: &Operation) -> Result<Progress> {
         let current = self.batch.stream.enter()?;
         let (stream, device, pending) = (&self.batch.stream, current.context().device, |()| Progress::Pending);
+        self.batch.end = None;
         let outcome = match operation {
             Operation::Launch(launch) => self.launch(launch, &current).map(pending),
             Operation::Transfer(transfer) => transfer::start(transfer, stream, self.is_busy, &self.staging, &current),
@@ -84,7 +90,8 @@ impl Stream for GpuStream {
 
     fn flush(&mut self) -> Result<Box<dyn Fence>> {
         self.is_busy = false;
-        Ok(Box::new(Batch { stream: self.batch.stream.clone(), timings: std::mem::take(&mut self.batch.timings) }))
+        let Batch { stream, timings, end } = &mut self.batch;
+        Ok(Box::new(Batch { stream: stream.clone(), timings: std::mem::take(timings), end: end.take() }))
     }
 }
 
@@ -94,7 +101,7 @@ impl Fence for Batch {
         // The moment at which the wait ends is known on both clocks.
         let is_profiled = self.timings.iter().any(|timing| timing.is_profiled);
         let last = is_profiled.then(|| current.event_after(&self.stream)).transpose()?;
-        self.stream.wait(&current)?;
+        self.end.map_or_else(|| self.stream.wait(&current), |end| self.stream.wait_for(end, &current))?;
         let (ended, mut intervals) = (if is_profiled { now() } else { 0 }, Vec::new());
         for timing in &self.timings {
             let duration = timing.start.until(&timing.end)?;

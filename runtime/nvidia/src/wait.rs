@@ -50,16 +50,34 @@ impl Signals {
     }
 }
 
+/// A point in a stream, by the number that is written there.
+#[derive(Clone, Copy)]
+pub struct Mark(u32);
+
+impl Mark {
+    fn index(self) -> usize {
+        self.0 as usize % WORDS
+    }
+}
+
 impl Stream {
     /// Waits until the stream has done all that it was given so far.
     pub fn wait(&self, current: &Current) -> Result {
+        self.wait_for(self.mark(current)?, current)
+    }
+
+    /// The point after all that the stream was given so far.
+    pub fn mark(&self, current: &Current) -> Result<Mark> {
         let signals = current.context().signals;
-        let number = signals.last.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
-        let index = number as usize % WORDS;
+        let mark = Mark(signals.last.fetch_add(1, Ordering::Relaxed).wrapping_add(1));
+        let word = signals.address + (mark.index() * size_of::<u32>()) as u64;
         // SAFETY: the stream lives, and the word is in the page.
-        unsafe { cu!(cuStreamWriteValue32_v2(self.raw(), signals.address + 4 * index as u64, number, 0)) }?;
+        unsafe { cu!(cuStreamWriteValue32_v2(self.raw(), word, mark.0, 0)) }.map(|()| mark)
+    }
+
+    pub fn wait_for(&self, mark: Mark, current: &Current) -> Result {
         let (start, mut next_query) = (Instant::now(), QUERY_INTERVAL);
-        while signals.page.0[index].load(Ordering::Acquire) != number {
+        while current.context().signals.page.0[mark.index()].load(Ordering::Acquire) != mark.0 {
             let waited = start.elapsed();
             if waited >= next_query {
                 // SAFETY: the stream lives.
