@@ -14,7 +14,7 @@ pub mod regroup;
 mod rivals;
 mod traffic;
 
-use cruller_ir::passes::{lower_image_queries, narrow_addresses, run};
+use cruller_ir::passes::{Optional, lower_image_queries, narrow_addresses, run};
 use cruller_ir::{Function, Space};
 use cruller_llvm::inkwell::context::Context;
 use cruller_program::{Effort, Facts, Sm, nvidia};
@@ -106,7 +106,7 @@ pub fn compile(mut function: Function, settings: &Settings, show: Show) -> Resul
         Ok((rival, entry))
     };
     let others = match settings.effort {
-        Effort::Full => plain.with_others(&function, &|rival| write(rival, &mut |_, _| {})),
+        Effort::Full if !Optional::Fuse.is_off() => plain.with_others(&function, &|rival| write(rival, &mut |_, _| {})),
         _ => Vec::new(),
     };
     let plain = write(plain, show);

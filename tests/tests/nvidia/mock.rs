@@ -8,7 +8,6 @@ use std::{env, ptr};
 use cruller_tests::opencl3::error_codes::*;
 use cruller_tests::opencl3::event::CL_COMPLETE;
 use cruller_tests::opencl3::memory::{self, Buffer};
-use cruller_tests::opencl3::svm;
 use cruller_tests::opencl3::types::CL_BLOCKING;
 use cruller_tests::{Setup, Shared, enqueue, eventually, read_on, set_arguments};
 
@@ -53,7 +52,7 @@ fn a_buffer_follows_its_launches_from_one_gpu_to_the_other() {
 fn both_gpus_and_the_host_share_fine_grained_memory() {
     // SAFETY: the allocation holds one int, and the host uses it only while no kernel runs.
     mocked().run(|cl| unsafe {
-        let allocate = |flags| svm::svm_alloc(cl.context.get(), flags | memory::CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0);
+        let allocate = |flags| memory::svm_alloc(cl.context.get(), flags | memory::CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0);
         assert!(allocate(memory::CL_MEM_SVM_ATOMICS).is_err());
         let (number, kernel) = (allocate(0).unwrap().cast::<i32>(), cl.kernel(INCREMENT));
         *number = 5;

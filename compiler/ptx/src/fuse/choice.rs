@@ -31,7 +31,7 @@ const MAX_SIZE: f64 = 4000.0;
 const MAX_PRIVATE_SIZE: u32 = 1024;
 
 /// With fewer blocks or threads than these, a large GPU stands partly idle.
-const MIN_BLOCKS: u64 = 256;
+const MIN_BLOCKS: u64 = 128;
 const MIN_THREADS: u64 = 1 << 15;
 
 /// The groups that fill no box run unfused, and may be at most one in so many.
