@@ -1,7 +1,7 @@
 //! What the passes that use local memory have in common.
 
 use cruller_ir::passes::{Address, Roots};
-use cruller_ir::{Builder, Dim, Function, Inst, Leaf, Op, Slot, Space, System, Type, Value};
+use cruller_ir::{Builder, Dim, Function, Inst, InstData, Leaf, Node, Op, Slot, Space, System, Type, Value};
 use cruller_program::Facts;
 use cruller_program::nvidia::LOCAL_MEMORY_SIZE;
 
@@ -17,6 +17,14 @@ pub fn has_local_arguments(function: &Function) -> bool {
 pub fn local_room(function: &Function) -> u64 {
     let used = function.layout(Space::Local).size + u64::from(SHARED_ALIGNMENT);
     if has_local_arguments(function) { 0 } else { u64::from(LOCAL_MEMORY_SIZE).saturating_sub(used) }
+}
+
+/// Whether a lane may wait in a loop for another. That one must then not be made to wait for it in turn.
+pub fn may_spin(function: &Function) -> bool {
+    let polls = |data: &InstData| !data.is_plain() || data.op.is_atomic() || data.op == Op::Assembly;
+    let mut spins = false;
+    function.body.for_each_node(&mut |node| spins |= matches!(node, Node::Loop(_)) && node.any_inst(function, &polls));
+    spins
 }
 
 /// The thread's number in a block of this size.

@@ -10,7 +10,7 @@ use cruller_program::Facts;
 use cruller_program::nvidia::WARP_SIZE;
 
 use super::MAX_ACCESS;
-use super::local::{local_room, thread_number};
+use super::local::{local_room, may_spin, thread_number};
 use crate::traffic::BANK;
 
 /// With fewer pieces than this, the cache takes the partial writes as fast as memory takes the whole.
@@ -18,7 +18,7 @@ const MIN_PIECES: u32 = 3;
 
 /// Needs merged accesses with narrow addresses, and keeps those narrow.
 pub fn store_records_together(function: &mut Function, facts: &Facts) {
-    let Some(local_size) = facts.local_size else { return };
+    let Some(local_size) = facts.local_size.filter(|_| !may_spin(function)) else { return };
     let (shapes, mut pieces) = (Shapes::new(function, facts, Tile::ITEM), SecondaryMap::<Inst, Option<u32>>::new());
     let (mut longest, mut widest) = (0, BANK);
     for inst in function.body.insts() {

@@ -13,7 +13,7 @@ use cruller_program::nvidia::WARP_SIZE;
 use rustc_hash::FxHashMap;
 
 use super::group::Group;
-use super::local::{arrays, thread_number};
+use super::local::{arrays, may_spin, thread_number};
 use crate::traffic::BANK;
 
 const LANES: usize = WARP_SIZE as usize;
@@ -22,15 +22,8 @@ const LANES: usize = WARP_SIZE as usize;
 pub fn bypass_local_memory(function: &mut Function, facts: &Facts, may_shuffle: bool) {
     let mut known = EntitySet::new();
     known.extend(arrays(function, facts, Space::Local).into_iter().flat_map(|array| array.accesses));
-    // A loop that polls may wait for a store that comes after it in the text.
-    let mut polls = false;
-    function.body.for_each_node(&mut |node| {
-        let is_poll = |data: &InstData| {
-            (!data.is_plain() || data.op.is_atomic()) && function.ty(data.operands[0]) == Type::Ptr(Space::Local)
-        };
-        polls |= matches!(node, Node::Loop(_)) && node.any_inst(function, &is_poll);
-    });
-    let group = (!polls && !known.is_empty()).then(|| Group::new(function, facts)).flatten();
+    // A loop that spins may also wait for a store that comes after it in the text.
+    let group = (!may_spin(function) && !known.is_empty()).then(|| Group::new(function, facts)).flatten();
     let Some((group, local_size)) = group.zip(facts.local_size) else { return };
     let (mut body, items) = (std::mem::take(&mut function.body), group.items());
     let mut walk = Walk { group, local_size, may_shuffle, known, state: State::default() };
