@@ -1,4 +1,4 @@
-// A stand-in for libcuda with two GPUs, whose memory is the host's. It ends the process on a call that CUDA would refuse.
+// A stand-in for libcuda with two GPUs, whose memory is the host's. It aborts on a call that CUDA would refuse.
 //
 // It runs no PTX. The kernel `increment` adds one to an int for each thread, `fault` loses the context, and any other
 // does nothing. What it assembles, and each texture, is noted on standard error.
