@@ -45,5 +45,5 @@ fn all_facts(signature: &Signature, global_size: [u64; 3], local_size: [u32; 3])
         _ => None,
     });
     let (local_size, global_size) = (Some(local_size), Some(global_size));
-    Facts { huge: false, local_size, global_size, zero_offset: true, arguments: arguments.collect() }
+    Facts { local_size, global_size, zero_offset: true, arguments: arguments.collect(), ..Facts::default() }
 }
