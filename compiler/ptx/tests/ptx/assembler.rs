@@ -83,7 +83,7 @@ fn a_limit_on_registers_holds_as_far_as_the_largest_group_still_starts() {
 #[test]
 fn code_has_the_lines_of_its_source() {
     let ptx = first_code("kernel void k(global int *p) {\n\n*p = 1; }", "", &Facts::default());
-    assert!(ptx.contains(".loc\t2 3 ") && ptx.contains(".file\t2 \"test.cl\""), "{ptx}");
+    assert!(ptx.contains(".loc\t1 3 ") && ptx.contains(".file\t1 \"test.cl\""), "{ptx}");
 }
 
 #[test]

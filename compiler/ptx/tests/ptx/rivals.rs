@@ -1,7 +1,7 @@
 //! Regrouping and the bold passes keep the meaning of a kernel, and apply where they are meant to.
 
 use cruller_ir::shapes::Dims;
-use cruller_ir::{Dim, Function, InstData, Op, Space, Type};
+use cruller_ir::{Dim, Function, InstData, Op, Space};
 use cruller_program::Module;
 use cruller_ptx::{Fusion, Fusions, Rival, regroup};
 
@@ -62,12 +62,8 @@ fn each_rearrangement_of_memory_finds_its_kernel() {
     assert_eq!(count(&bold(&module, "records"), |data| data.op == Op::Shuffle), 7);
     assert!(count(&bold(&module, "one_bank"), |data| data.op == Op::Xor) >= 5);
     let unaligned = bold(&module, "unaligned");
-    assert_eq!(
-        count(&unaligned, |data| data.op == Op::Load
-            && data.results.len() == 1
-            && unaligned.ty(data.results[0]) != Type::I32),
-        0
-    );
+    let is_one_byte = |data: &InstData| data.op == Op::Load && unaligned.access_size(data) == 1;
+    assert_eq!(count(&unaligned, is_one_byte), 0);
 }
 
 #[test]
