@@ -253,3 +253,30 @@ fn sub_groups_move_blocks_of_an_images_bytes() {
         });
     }
 }
+
+/// Gen's arithmetic flushes subnormal singles. A function may take one for zero or for what it is, but for nothing else.
+#[test]
+fn a_subnormal_operand_is_flushed_or_kept() {
+    type Reference = fn(f64) -> f64;
+    let functions: [(&str, Reference); 6] = [
+        ("log(x)", f64::ln),
+        ("log2(x)", f64::log2),
+        ("pow(x, 0.125f)", |x| x.powf(0.125)),
+        ("cbrt(x)", f64::cbrt),
+        ("ldexp(x, 100)", |x| x * 2_f64.powi(100)),
+        ("logb(x)", |x| x.log2().floor()),
+    ];
+    let operands = [1, 0x1000, 0x26_ede1, 0x7f_ffff].map(f32::from_bits);
+    Setup::simulated("skl").run(|cl| {
+        for (call, reference) in functions {
+            let numbers = cl.buffer(&operands);
+            let source =
+                format!("kernel void k(global float *p) {{ p += get_global_id(0); float x = *p; *p = {call}; }}");
+            cl.launch(&cl.kernel(&source), &[&numbers], &[operands.len()], &[]);
+            for (x, found) in operands.into_iter().zip(cl.read(&numbers)) {
+                let (found, kept) = (f64::from(found), reference(x.into()));
+                assert!(found == reference(0.0) || (found / kept - 1.0).abs() < 1e-5, "{call} is {found} at {x:e}");
+            }
+        }
+    });
+}

@@ -71,6 +71,8 @@ HELPER Parts parts_of_normal(T x, T low) {
 // The same for one that may be subnormal.
 HELPER Parts parts_of(T x, T low) {
     bool subnormal = x < power_of_two(1 - BIAS);
-    Parts parts = parts_of_normal(pick(subnormal, x * power_of_two(FRACTION), x), low);
+    // This is x * 2^FRACTION, even where arithmetic takes x for zero and a test of its class does not.
+    T leading = power_of_two(FRACTION + 1 - BIAS), scaled = from_bits(bits_of(x) | bits_of(leading)) - leading;
+    Parts parts = parts_of_normal(pick(subnormal, scaled, x), low);
     return (Parts){parts.mantissa, parts.exponent - (subnormal ? FRACTION : 0)};
 }
