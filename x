@@ -66,19 +66,11 @@ build() {
   cargo build --locked --release --workspace
 }
 
-# Makes Cruller the only driver that the ICD loader offers from here on.
-use_cruller() {
-  mkdir -p target/vendors
-  echo "$release/libcruller.so" >target/vendors/cruller.icd
-  export OCL_ICD_VENDORS=$PWD/target/vendors/
-  unset OCL_ICD_FILENAMES
-}
-
 demo() {
   build
-  use_cruller
-  "$release/render" --output target/demo
-  CRULLER_DEVICES=gen "$release/cruller" simulate --chip skl -- "$release/render" --width 96 --height 64 --frames 1 --output target/demo/simulated
+  "$release/cruller" exec -- "$release/render" --output target/demo
+  "$release/cruller" simulate --chip skl -- "$release/cruller" exec --devices gen -- \
+    "$release/render" --width 96 --height 64 --frames 1 --output target/demo/simulated
 }
 
 run_tests() {
