@@ -70,17 +70,18 @@ impl Provenance {
     fn leaf(&mut self, function: &mut Function, launch: Launch, value: Value, leaf: Leaf) {
         use ParameterKind::{Constant, Global, Local};
         let kind = |index: u32| launch.signature.parameters[index as usize].kind;
-        let mut fixed = |size: u32| [0, size, size].map(|number| function.constant(Type::I64, number.into()));
+        let whole = |function: &mut Function, size: u32| {
+            [0, size, size].map(|number| function.constant(Type::I64, number.into()))
+        };
         let (object, [offset, readable, writable]) = match leaf {
-            Leaf::Constant(_) | Leaf::Undefined => (Object::Null, fixed(0)),
+            Leaf::Constant(_) | Leaf::Undefined => (Object::Null, whole(function, 0)),
             Leaf::Argument { index, .. } if matches!(kind(index), Global | Constant | Local { .. }) => {
                 (Object::Parameter(index), launch.bounds(function, Some(index)))
             }
             Leaf::System(System::ProgramData) => (Object::ProgramData, launch.bounds(function, None)),
             Leaf::Slot(slot) => {
                 let (space, size) = (function.slots[slot].space.to_string(), function.slots[slot].size);
-                let bounds = [0, size, size].map(|number| function.constant(Type::I64, number.into()));
-                (Object::Variable { space, name: function.slot_names[slot].clone(), size }, bounds)
+                (Object::Variable { space, name: function.slot_names[slot].clone(), size }, whole(function, size))
             }
             _ => return self.trust(function, value),
         };

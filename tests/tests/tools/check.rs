@@ -82,6 +82,7 @@ fn barriers_need_the_whole_group() {
             "for (int j = 0; j < n + (l == 6); j++) barrier(CLK_GLOBAL_MEM_FENCE);",
             "[6], in group [0], waits at a barrier that only 1",
         ),
+        ("local int t[8]; t[l] = i; if (l) barrier(CLK_LOCAL_MEM_FENCE); a[i] = t[7 - l];", "only 7 of the 8"),
         ("if (l & 1) sub_group_barrier(CLK_LOCAL_MEM_FENCE);", "work-items of its sub-group reach"),
     ]);
 }

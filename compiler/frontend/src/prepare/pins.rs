@@ -70,7 +70,7 @@ fn stays_within(pointer: Value, offset: u64, size: u64, layout: Layout) -> bool 
         }
         _ => user.callee().is_some_and(|callee| match callee.name() {
             name if name.starts_with("llvm.mem") => user.operand(2).as_int().is_some_and(fits),
-            name => spir::primitive(name) == Some(PIN),
+            name => name.starts_with("llvm.lifetime") || spir::primitive(name) == Some(PIN),
         }),
     })
 }

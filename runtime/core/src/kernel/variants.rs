@@ -114,6 +114,14 @@ impl Variants {
     pub(super) fn choose(self: &Arc<Self>, seen: &Observation) -> Result<Choice> {
         let mut state = self.state.lock();
         match SETTINGS.specialise {
+            // With the size of a group known, most checks of the local arrays that a kernel declares fold away.
+            _ if self.is_checked() && self.generated().is_some_and(|generic| generic.code.local_size > 0) => {
+                let Facts { huge, local_size, .. } = seen.facts();
+                if let Some(facts) = state.policy.claim(Facts { huge, local_size, ..Facts::default() }) {
+                    let variant = self.compile(Facts { checked: true, ..facts }, Effort::Quick);
+                    state.add(Contest::new(variant.map_err(Refusal::logged)?, &[], 0));
+                }
+            }
             Specialise::Off => {}
             Specialise::Background => {
                 state.policy.observe(seen);
