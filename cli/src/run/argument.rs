@@ -4,15 +4,15 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use cruller_program::{ImageKind, Parameter, ParameterKind};
 use cruller_runtime::device::Pitches;
 use cruller_runtime::image::{ChannelOrder, ChannelType, ImageFormat, ImageLayout};
-use cruller_runtime::{Addressing, Filter, sampler_bits};
+use cruller_runtime::{Addressing, Argument, Filter, sampler_bits};
 
 use super::array::{Array, byte_count};
 use super::scalar::{Scalar, Vector};
 use crate::numbers;
 
 pub enum Value {
-    Bytes(Vec<u8>),
-    Local(usize),
+    /// One that needs no memory object.
+    Plain(Argument),
     Buffer(Array),
     Image(Array, ImageLayout),
 }
@@ -29,10 +29,10 @@ pub fn parse(parameter: &Parameter, text: &str, limit: u64) -> Result<Value> {
     });
     Ok(match parameter.kind {
         ParameterKind::Pipe(_) | ParameterKind::Queue => bail!("pipes and device queues need a host program"),
-        ParameterKind::Sampler => Value::Bytes(sampler(text)?.to_le_bytes().into()),
+        ParameterKind::Sampler => Value::Plain(Argument::Bytes(sampler(text)?.to_le_bytes()[..].into())),
         ParameterKind::Local { .. } => {
             let [count] = numbers::lengths::<usize>(text)?[..] else { bail!("expected the number of its elements") };
-            Value::Local(count.saturating_mul(ty?.size()))
+            Value::Plain(Argument::Local(count.saturating_mul(ty?.size())))
         }
         ParameterKind::Value => {
             let Array { mut bytes, .. } = array(text, ty, limit)?;
@@ -41,7 +41,7 @@ pub fn parse(parameter: &Parameter, text: &str, limit: u64) -> Result<Value> {
                 bytes.resize(wanted, 0);
             }
             ensure!(bytes.len() == wanted, "it takes {wanted} bytes, and this is {}", bytes.len());
-            Value::Bytes(bytes)
+            Value::Plain(Argument::Bytes(bytes.into()))
         }
         ParameterKind::Global | ParameterKind::Constant => Value::Buffer(array(text, ty, limit)?),
         ParameterKind::Image(kind, _) => {

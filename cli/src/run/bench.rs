@@ -41,8 +41,10 @@ impl Bench {
         let attributes = MemoryAttributes { flags: cl::CL_MEM_READ_WRITE, ..Default::default() };
         let context = &self.queue.context;
         let (object, array) = match value {
-            Value::Bytes(bytes) => return Ok(self.kernel.set_argument(index, Argument::Bytes(bytes.into()))),
-            Value::Local(size) => return Ok(self.kernel.set_argument(index, Argument::Local(size))),
+            Value::Plain(argument) => {
+                self.kernel.set_argument(index, argument);
+                return Ok(());
+            }
             Value::Buffer(array) => {
                 (MemoryObject::buffer(context, attributes, array.bytes.len(), Contents::Undefined)?, array)
             }

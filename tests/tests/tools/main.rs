@@ -5,6 +5,7 @@ mod debuggers;
 mod devices;
 mod profile;
 mod run;
+mod switches;
 
 use std::fs;
 use std::path::PathBuf;
