@@ -26,3 +26,8 @@ pub use facts::*;
 pub use module::*;
 pub use request::*;
 pub use target::*;
+
+/// The number in up to eight bytes, as every target stores it.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}

@@ -114,7 +114,7 @@ impl Scalar {
     }
 
     pub fn show(self, bytes: &[u8]) -> String {
-        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let bits = cruller_program::little_endian(bytes);
         let unused = 64 - 8 * self.size();
         match self {
             Self::Half => format!("{:?}", f16::from_bits(bits as u16)),

@@ -13,7 +13,7 @@ mod plan;
 mod regions;
 mod variant;
 
-use cruller_ir::{Function, Space};
+use cruller_ir::{Function, Show, Space};
 use cruller_llvm::inkwell::context::Context;
 use cruller_program::{Effort, Facts, Simd, cpu};
 
@@ -38,9 +38,6 @@ pub struct Settings<'a> {
     pub tile: Option<cpu::TileShape>,
 }
 
-/// Is offered the product of each stage: `tiled`, `lanes` and `asm`. One that it does not format costs nothing.
-pub type Show<'a> = &'a mut dyn FnMut(&str, &dyn std::fmt::Display);
-
 /// A compiled kernel.
 #[derive(Debug)]
 pub struct Output {
@@ -63,7 +60,7 @@ pub enum Error {
     Internal(String),
 }
 
-/// Compiles one variant of a kernel.
+/// Compiles one variant of a kernel. The stages are `tiled`, `lanes` and `asm`.
 pub fn compile(mut function: Function, settings: Settings, show: Show) -> Result<Output, Error> {
     let private_size = function.layout(Space::Private).size;
     if private_size > MAX_PRIVATE_SIZE {

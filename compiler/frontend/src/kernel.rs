@@ -1,8 +1,6 @@
 //! The second half of a build, up to the back end: from a linked program to one variant of one kernel in the IR.
 
-use std::fmt::Display;
-
-use cruller_ir::Function;
+use cruller_ir::{Function, Show};
 use cruller_program::nvidia::AssemblerOptions;
 use cruller_program::{Effort, Facts, Portable, Signature, Target, printf};
 
@@ -38,11 +36,8 @@ pub struct Kernel {
     pub assembler: AssemblerOptions,
 }
 
-/// Is told the name of each stage that ends, and shown its product.
-pub type Observer<'a> = &'a mut dyn FnMut(&str, &dyn Display);
-
 /// Lowers one kernel of a program. The stages are `program`, `linked`, `inlined`, `llvm` and `ir`.
-pub fn lower(program: &Portable, variant: Variant, observer: Observer) -> Result<Kernel> {
+pub fn lower(program: &Portable, variant: Variant, observer: Show) -> Result<Kernel> {
     let Variant { kernel: name, target, effort, .. } = variant;
     let context = Context::new();
     let module = context.module(spir::triple(target), spir::layout(target));

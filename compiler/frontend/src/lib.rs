@@ -29,7 +29,7 @@ mod spirv;
 use cruller_program::FileState;
 pub use error::{Error, Result};
 pub use files::read_file;
-pub use kernel::{Kernel, Observer, Variant, lower};
+pub use kernel::{Kernel, Variant, lower};
 pub use options::Options;
 pub use program::{archive, assemble, build, compile, link};
 

@@ -30,3 +30,6 @@ pub use text::ParseError;
 pub use tree::*;
 pub use types::*;
 pub use verify::{VerifyError, verify};
+
+/// Is offered the name and the product of each stage of a compiler. One that it does not format costs nothing.
+pub type Show<'a> = &'a mut dyn FnMut(&str, &dyn std::fmt::Display);

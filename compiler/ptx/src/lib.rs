@@ -15,7 +15,7 @@ mod rivals;
 mod traffic;
 
 use cruller_ir::passes::{Optional, lower_image_queries, narrow_addresses, run};
-use cruller_ir::{Function, Space};
+use cruller_ir::{Function, Show, Space};
 use cruller_llvm::inkwell::context::Context;
 use cruller_program::{Effort, Facts, Sm, nvidia};
 pub use fuse::{Fusion, Fusions};
@@ -50,10 +50,6 @@ impl Settings<'_> {
     }
 }
 
-/// Is offered the product of each stage: `fused`, `asm`, and for the plain entry `nvvm`.
-/// One that it does not format costs nothing.
-pub type Show<'a> = &'a mut dyn FnMut(&str, &dyn std::fmt::Display);
-
 /// A compiled kernel.
 #[derive(Debug)]
 pub struct Output {
@@ -82,7 +78,7 @@ pub enum Error {
     Internal(String),
 }
 
-/// Compiles one variant of a kernel.
+/// Compiles one variant of a kernel. The stages are `fused`, `nvvm` and `asm`.
 pub fn compile(mut function: Function, settings: &Settings, show: Show) -> Result<Output, Error> {
     let private_size = function.layout(Space::Private).size;
     if private_size > MAX_PRIVATE_SIZE {

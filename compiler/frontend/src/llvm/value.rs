@@ -397,7 +397,6 @@ impl Value {
         (called.kind() == ValueKind::LLVMFunctionValueKind).then_some(called)
     }
 
-    /// The arguments of a call.
     /// The constraints and the text, if this is a call of inline assembly.
     pub fn assembly(self) -> Option<[Vec<u8>; 2]> {
         // SAFETY: the handle is a call, and each string is copied with the length that LLVM gives for it.
@@ -412,6 +411,7 @@ impl Value {
         }
     }
 
+    /// The arguments of a call.
     pub fn arguments(self) -> impl Iterator<Item = Value> {
         self.operands().take(self.argument_count() as usize)
     }

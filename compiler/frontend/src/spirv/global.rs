@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn global(&mut self, op: Op, ty: Rc<Type>, id: Id, mut operands: Operands) -> Outcome {
         let given = self.decoration(id, Decoration::SpecId).and_then(|key| self.constants.get(&key));
-        let given = given.map(|bytes| bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte)));
+        let given = given.map(|bytes| cruller_program::little_endian(bytes));
         let value = match op {
             Op::ConstantTrue | Op::ConstantFalse | Op::SpecConstantTrue | Op::SpecConstantFalse => {
                 let truth = given.map_or(matches!(op, Op::ConstantTrue | Op::SpecConstantTrue), |bits| bits != 0);

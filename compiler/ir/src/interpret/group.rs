@@ -5,7 +5,6 @@ use std::mem::offset_of;
 use cruller_program::cpu::Image;
 use smallvec::SmallVec;
 
-use super::memory::little_endian;
 use super::{Fault, Launch, Memory, Step, points};
 use crate::{
     Block, Effect, Function, InstData, Leaf, Node, Op, SecondaryMap, Space, System, Type, Value, eval, sign_extend,
@@ -37,7 +36,7 @@ pub(super) fn run(
                 Leaf::Argument { index, offset } => {
                     let bytes = launch.arguments.get(offset as usize..(offset + function.bytes(value)) as usize);
                     let base = if function.ty(value) == Type::Ptr(Space::Local) { local } else { 0 };
-                    base + little_endian(bytes.ok_or(Fault::MissingArgument(index))?)
+                    base + cruller_program::little_endian(bytes.ok_or(Fault::MissingArgument(index))?)
                 }
                 Leaf::System(which) => system(which, launch, id, size, local_id, item as u64),
                 Leaf::Slot(slot) => match &function.slots[slot] {

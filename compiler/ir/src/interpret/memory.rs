@@ -49,7 +49,10 @@ impl Memory {
     }
 
     pub(super) fn read(&self, address: u64, size: u32) -> Result<u64, Fault> {
-        self.bytes(address).get(..size as usize).map(little_endian).ok_or(Fault::OutOfBounds { address })
+        self.bytes(address)
+            .get(..size as usize)
+            .map(cruller_program::little_endian)
+            .ok_or(Fault::OutOfBounds { address })
     }
 
     pub(super) fn write(&mut self, address: u64, size: u32, bits: u64) -> Result<(), Fault> {
@@ -63,9 +66,4 @@ impl Memory {
     fn holder(&self, address: u64) -> Option<usize> {
         self.allocations.partition_point(|allocation| allocation.start <= address).checked_sub(1)
     }
-}
-
-/// The number in up to eight bytes.
-pub(super) fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }

@@ -25,7 +25,7 @@ macro_rules! arguments {
 
         /// Expressions in C, each with the value that it must have.
         #[cfg(test)]
-        fn argument_claims() -> Vec<(String, u64)> {
+        pub(super) fn argument_claims() -> Vec<(String, u64)> {
             let mut claims = Vec::new();
             $(
                 let c_type = concat!("struct ", stringify!($c_name));
@@ -59,7 +59,7 @@ macro_rules! constants {
 
         /// Names in C, each with the value that it must have.
         #[cfg(test)]
-        fn constant_claims() -> Vec<(String, u64)> {
+        pub(super) fn constant_claims() -> Vec<(String, u64)> {
             vec![$($((concat!(stringify!($prefix), stringify!($name)).into(), $module::$name.into()),)*)*]
         }
     };

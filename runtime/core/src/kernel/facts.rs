@@ -42,7 +42,8 @@ impl Observation {
             || bindings.iter().any(|binding| binding.bytes.len() as u64 > SMALL_LIMIT);
 
         let argument = |(index, (parameter, slot)): (usize, (&Parameter, &Slot))| {
-            let bits = || little_endian(&block[parameter.offset as usize..][..parameter.size as usize]);
+            let bits =
+                || cruller_program::little_endian(&block[parameter.offset as usize..][..parameter.size as usize]);
             match (slot, parameter.kind) {
                 (Slot::Local(size), _) => Some(ArgumentFact::Local(*size as u32)),
                 (Slot::Memory(..), _) => {
@@ -152,8 +153,4 @@ fn overlap(one: &Binding, other: &Binding) -> bool {
         _ => return false,
     };
     first + one.bytes.start < second + other.bytes.end && second + other.bytes.start < first + one.bytes.end
-}
-
-pub(super) fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }

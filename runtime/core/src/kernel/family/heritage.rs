@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cruller_program::{Parameter, ParameterKind};
+use cruller_program::{Parameter, ParameterKind, little_endian};
 
 use super::mailbox::Command;
 use crate::device::{Memory, Svm};
-use crate::kernel::facts::little_endian;
 use crate::kernel::launch::{Slot, field};
 use crate::kernel::{KernelLaunch, RangeRequest};
 use crate::program::Built;
