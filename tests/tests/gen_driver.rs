@@ -280,3 +280,13 @@ fn a_subnormal_operand_is_flushed_or_kept() {
         }
     });
 }
+
+#[test]
+fn a_remainder_just_below_a_tiny_divisor_is_exact() {
+    Setup::simulated("skl").run(|cl| {
+        let divisor = 2.25 * f32::MIN_POSITIVE;
+        let numbers = cl.buffer(&[4.875 * divisor, divisor]);
+        cl.launch(&cl.kernel("kernel void k(global float *p) { p[0] = fmod(p[0], p[1]); }"), &[&numbers], &[1], &[]);
+        assert_eq!(cl.read(&numbers)[0], 0.875 * divisor);
+    });
+}

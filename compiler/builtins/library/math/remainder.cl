@@ -46,7 +46,10 @@ HELPER Division divide(T x, T y) {
     if (!__cruller_has_fast_fma()) return divide_any(a, b);
     Whole digit = nearest_whole(pick(a < b, 0, quotient(a, b)));
     T rest = residual(-digit.value, b, a);
-    if (USUALLY((digit.value < power_of_two(STEP)) & (rest == rest))) return settle(rest, low_bits(digit), b);
+    // Gen would flush a rest that is just below zero, and so hide that the quotient has overshot.
+    bool may_flush = uses_math_unit() & (b < power_of_two(FRACTION + 1 - BIAS));
+    if (USUALLY((digit.value < power_of_two(STEP)) & (rest == rest) & !may_flush))
+        return settle(rest, low_bits(digit), b);
     return divide_any(a, b);
 }
 
