@@ -90,7 +90,7 @@ fn bad_input_gets_a_message_and_a_status() {
         (&["whole.cl", "--kernel", "third"], 1, "no kernel 'third'"),
         (&["whole.cl", "--emit", "ir", "--arg", "out=1"], 1, "'1' does not suit 'out'"),
         (&["whole.cl", "--local-size", "8"], 1, "launch facts need a listing"),
-        (&["whole.cl", "--local-size", "0"], 2, "expected a positive number"),
+        (&["whole.cl", "--local-size", "0"], 2, "not a positive whole number"),
         (&["whole.cl", "--target", "0x1234"], 2, "PCI id"),
         (&["whole.cl", "--array-name", "a;b"], 2, "identifier"),
     ];
