@@ -281,12 +281,22 @@ fn a_subnormal_operand_is_flushed_or_kept() {
     });
 }
 
+/// The operands and the steps on the way may be subnormal.
 #[test]
-fn a_remainder_just_below_a_tiny_divisor_is_exact() {
+fn exact_functions_are_right_near_the_least_normal_number() {
+    let least = f32::MIN_POSITIVE;
+    let cases = [
+        ("fmod(x, y)", [4.875 * 2.25 * least, 2.25 * least], 0.875 * 2.25 * least),
+        ("(remquo(x, y, &n), n)", [5.25 * least, 1.5 * least], 4.0),
+        ("nextafter(x, y)", [-least.next_down(), -1.0], -least),
+        ("!isnan(rootn(x, 2)) && rootn(x, 2) != 0", [-0.5 * least, 0.0], 0.0),
+    ];
     Setup::simulated("skl").run(|cl| {
-        let divisor = 2.25 * f32::MIN_POSITIVE;
-        let numbers = cl.buffer(&[4.875 * divisor, divisor]);
-        cl.launch(&cl.kernel("kernel void k(global float *p) { p[0] = fmod(p[0], p[1]); }"), &[&numbers], &[1], &[]);
-        assert_eq!(cl.read(&numbers)[0], 0.875 * divisor);
+        for (call, operands, expected) in cases {
+            let source = format!("kernel void k(global float *p) {{ int n; float x = p[0], y = p[1]; *p = {call}; }}");
+            let numbers = cl.buffer(&operands);
+            cl.launch(&cl.kernel(&source), &[&numbers], &[1], &[]);
+            assert_eq!(cl.read(&numbers)[0], expected, "{call}");
+        }
     });
 }

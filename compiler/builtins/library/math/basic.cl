@@ -37,10 +37,13 @@ BUILTIN T minmag(T x, T y) { return pick(fabs(x) < fabs(y), x, pick(fabs(y) < fa
 
 BUILTIN T nan(U code) { return from_bits(bits_of(T_NAN) | (code & FRACTION_MASK)); }
 
+// A number's place among all, counted from zero. Gen's comparisons would take a subnormal number for zero.
+HELPER S rank_of(T x) { return is_negative(x) ? -(S)bits_of(magnitude(x)) : (S)bits_of(x); }
+
 BUILTIN T nextafter(T x, T y) {
-    T next = from_bits(bits_of(x) + ((x < y) == (x > 0) ? 1 : -1));
-    next = pick(x == 0, with_sign_of(from_bits(1), y), next);
-    return pick((x != x) | (y != y), T_NAN, pick(x == y, y, next));
+    S from = rank_of(x), to = rank_of(y), rank = (U)from + (from < to ? 1 : -1);
+    T next = flip_sign(from_bits(__builtin_elementwise_abs(rank)), from | rank);
+    return pick((x != x) | (y != y), T_NAN, pick(from == to, y, next));
 }
 
 BUILTIN T fract(T x, private T *whole) {

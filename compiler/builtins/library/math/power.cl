@@ -58,7 +58,9 @@ BUILTIN T pown(T x, int n) {
 BUILTIN T rootn(T x, int n) {
     Pair degree = pair_of(n);
     T y = quotient(1, degree.high), excess = muladd(-y, degree.low, residual(-y, degree.high, 1));
-    return pick((n == 0) | ((x < 0) & !(n & 1)), T_NAN, odd_keeps_sign(extended_power(x, y, excess), x, n));
+    // On Gen a subnormal number does not compare below zero.
+    bool below_zero = bits_of(x) > SIGN_BIT;
+    return pick((n == 0) | (below_zero & !(n & 1)), T_NAN, odd_keeps_sign(extended_power(x, y, excess), x, n));
 }
 
 // Newton's method on the inverse root needs no division. A last step on the root itself leaves less than an ulp.
