@@ -68,7 +68,7 @@ fn each_launch_runs_once_while_rival_tiles_take_turns() {
         let places: Vec<u32> = (0..COUNT as u32).map(|index| index * 77 % 1000).collect();
         let (sums, terms) = (cl.buffer(&vec![0_u32; 4 * COUNT]), cl.buffer(&Vec::from_iter(0..4000_u32)));
         let order = cl.buffer(&places);
-        (0..LAUNCHES).for_each(|_| cl.launch(&kernel, &[&sums, &terms, &order], &[COUNT], &[]));
+        (0..LAUNCHES).for_each(|_| _ = cl.launch(&kernel, &[&sums, &terms, &order], &[COUNT], &[]));
         let wanted = places.iter().flat_map(|place| (4 * place..4 * place + 4).map(|term| LAUNCHES * term));
         assert!(cl.read(&sums).into_iter().eq(wanted));
     });
