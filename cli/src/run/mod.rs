@@ -134,6 +134,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let processor = arguments.processor()?;
     let mut bench = Bench::new(&processor, &arguments.file, &arguments.options, arguments.kernel.as_deref())?;
     let signature = bench.kernel.signature().clone();
+    ensure!(!signature.enqueues, "{} enqueues kernels, so it needs a host program with a device queue", signature.name);
     arguments.set_arguments(&mut bench, &signature, processor.info().max_allocation)?;
     for (name, _) in &arguments.output {
         ensure!(bench.input(parameter_index(&signature, name)?).is_some(), "{name} is not a buffer or an image");
