@@ -90,6 +90,9 @@ fn prototype(declaration: &str) -> Option<(&str, Vec<String>)> {
 
 /// A parameter less its name: the qualifiers, one word more, and any stars.
 fn parameter_type(parameter: &str) -> Option<String> {
+    if let Some((element, _)) = parameter.split_once('[') {
+        return Some(format!("private {}*", parameter_type(element)?));
+    }
     const QUALIFIERS: &str = "const volatile global local constant private read_only write_only read_write";
     let is_qualifier = |word: &str| QUALIFIERS.split(' ').any(|known| known == word.trim_start_matches('_'));
     let words: Vec<_> = parameter.split(|c: char| c.is_whitespace() || c == '*').filter(|w| !w.is_empty()).collect();

@@ -25,7 +25,9 @@ pub fn doubtful_kernels(module: &Module, kernels: &[Signature]) -> Vec<String> {
     let local_size = locals.map(|local| layout.size(local.value_type())).fold(0, u64::saturating_add);
     let mut walk = Walk { layout, needs: FxHashMap::default() };
     let is_doubtful = |kernel: &&Signature| {
-        let needs = walk.function(module.function(&kernel.name).expect("the signature is of this module"));
+        // A name from SPIR-V may be one that cannot be looked up again.
+        let Some(function) = module.function(&kernel.name) else { return true };
+        let needs = walk.function(function);
         needs.private_size > SAFE_PRIVATE_SIZE
             || needs.computes_format
             || local_size > MAX_LOCAL_SIZE

@@ -62,7 +62,7 @@ fn macros_tell_the_version_and_the_features() {
     holds("__OPENCL_C_VERSION__ == 120 && __OPENCL_VERSION__ == 310 && __IMAGE_SUPPORT__", "", &CPU);
     holds("__OPENCL_C_VERSION__ == CL_VERSION_3_1 && __opencl_c_images", "-cl-std=CL3.1", &CPU);
     holds("__OPENCL_C_VERSION__ == 110 && __FAST_RELAXED_MATH__", "-cl-std=CL1.1 -cl-fast-relaxed-math", &CPU);
-    holds("!defined __opencl_c_pipes && !defined cl_amd_media_ops", "-cl-std=CL3.0", &CPU);
+    holds("defined __opencl_c_pipes && !defined cl_amd_media_ops", "-cl-std=CL3.0", &CPU);
     for target in [&CPU, &HASWELL] {
         for name in target.language_extensions().chain(target.language_features()) {
             holds(name, "-cl-std=CL3.0", target);
