@@ -44,6 +44,7 @@ impl Rival {
     pub fn bold(fusions: &Fusions, fusion: Fusion, range: Option<nvidia::Range>) -> Self {
         let (mut whole, facts) = (fusions.apply(fusion), fusion.facts(fusions.facts));
         let (function, known) = (&mut whole, &facts);
+        run(function, passes::flatten_branches);
         run(function, |function| passes::bypass_local_memory(function, known, fusion == Fusion::NONE));
         run(function, |function| passes::weaken_barriers(function, known));
         run(function, |function| passes::unroll_loading_loops(function, known, true));

@@ -79,3 +79,15 @@ KERNEL(recurrence) {
 #pragma unroll 1
     for (int k = 10; k >= 0; k--) row[k] ^= row[k + 1] >> 1;
 }
+
+KERNEL(choices) {
+    uint sum = 0;
+#pragma unroll 1
+    for (int k = 0; k < n; k++) switch (in[HERE + k] & 3) {
+        case 0: sum = 3 * sum + k; break;
+        case 1: sum ^= sum >> 3 | X; break;
+        case 2: sum = (sum - Y) * 5; break;
+        default: sum += 77;
+        }
+    out[HERE] = sum;
+}

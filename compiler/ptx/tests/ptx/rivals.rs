@@ -56,11 +56,12 @@ fn the_steps_of_a_reduction_within_a_warp_are_shuffles_without_barriers() {
 }
 
 #[test]
-fn each_rearrangement_of_memory_finds_its_kernel() {
+fn each_rearrangement_finds_its_kernel() {
     let module = build(KERNELS);
     assert_eq!(bold(&module, "permutation").layout(Space::Private).size, 0);
     assert_eq!(count(&bold(&module, "records"), |data| data.op == Op::Shuffle), 7);
     assert!(count(&bold(&module, "one_bank"), |data| data.op == Op::Xor) >= 5);
+    assert!(count(&bold(&module, "choices"), |data| data.op == Op::Load) > 1);
     let unaligned = bold(&module, "unaligned");
     let is_one_byte = |data: &InstData| data.op == Op::Load && unaligned.access_size(data) == 1;
     assert_eq!(count(&unaligned, is_one_byte), 0);
