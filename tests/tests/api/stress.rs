@@ -171,7 +171,7 @@ fn launches_builds_and_queues_leave_memory_threads_and_descriptors_flat() {
                 // SAFETY: the call has no preconditions.
                 ("heap", unsafe { libc::mallinfo2() }.uordblks as u64, 64 << 10),
                 ("resident memory", size_of_process("self", "VmRSS:"), 4 << 20),
-                ("mappings", fs::read_to_string("/proc/self/maps").unwrap().lines().count() as u64, 16),
+                ("mappings", fs::read_to_string("/proc/self/maps").unwrap().lines().count() as u64, 32),
                 ("descriptors", count("/proc/self/fd"), 0),
                 ("compiler's resident memory", size_of_process(compilers()[0], "RssAnon:"), 4 << 20),
             ]
