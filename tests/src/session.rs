@@ -1,6 +1,7 @@
 //! Short forms of the calls that most tests make. Each panics on an error.
 
-use std::ptr;
+use std::ffi::CStr;
+use std::{mem, ptr};
 
 use bytemuck::Pod;
 use opencl3::command_queue::CommandQueue;
@@ -36,6 +37,21 @@ impl Session {
         let ids: Vec<_> = devices.iter().map(Device::id).collect();
         let context = Context::from_devices(&ids, &[], None, ptr::null_mut()).unwrap();
         Self { queue: new_queue(&context, &devices[0], 0), devices, context }
+    }
+
+    /// Looks an extension's function up.
+    ///
+    /// # Safety
+    ///
+    /// `F` must be the function's type, in an `Option`.
+    pub unsafe fn extension<F>(&self, name: &CStr) -> F {
+        // SAFETY: the loader is open, and has the function with that type.
+        unsafe {
+            let loader = libc::dlopen(c"libOpenCL.so.1".as_ptr(), libc::RTLD_NOW);
+            let look_up: opencl_sys::cl_function_types::clGetExtensionFunctionAddressForPlatform_t =
+                mem::transmute(libc::dlsym(loader, c"clGetExtensionFunctionAddressForPlatform".as_ptr()));
+            mem::transmute_copy(&look_up.unwrap()(self.devices[0].platform().unwrap(), name.as_ptr()))
+        }
     }
 
     /// Makes another queue, with these properties, on the device with this index.

@@ -1,38 +1,25 @@
 //! `cl_intel_unified_shared_memory`, whose functions applications look up by name.
 
-use std::ffi::{CStr, c_void};
-use std::{mem, ptr};
+use std::ffi::c_void;
+use std::ptr;
 
 use cruller_tests::opencl3::error_codes::*;
-use cruller_tests::{Argument, Session, Setup, Value, enqueue};
+use cruller_tests::{Argument, Setup, Value, enqueue};
 use opencl_sys as cl;
 
 use crate::ADD;
-
-/// # Safety
-///
-/// `F` must be the function's type, in an `Option`.
-unsafe fn find<F>(session: &Session, name: &CStr) -> F {
-    // SAFETY: the loader is open, and has the function with that type.
-    unsafe {
-        let loader = libc::dlopen(c"libOpenCL.so.1".as_ptr(), libc::RTLD_NOW);
-        let look_up: cl::cl_function_types::clGetExtensionFunctionAddressForPlatform_t =
-            mem::transmute(libc::dlsym(loader, c"clGetExtensionFunctionAddressForPlatform".as_ptr()));
-        mem::transmute_copy(&look_up.unwrap()(session.devices[0].platform().unwrap(), name.as_ptr()))
-    }
-}
 
 #[test]
 fn an_allocation_is_filled_launched_on_described_copied_and_freed() {
     // SAFETY: each function has its type from the extension's header, and all ranges are within the allocation.
     Setup::cpu().run(|session| unsafe {
-        let allocate = find::<cl::clDeviceMemAllocINTEL_t>(session, c"clDeviceMemAllocINTEL").unwrap();
-        let fill = find::<cl::clEnqueueMemFillINTEL_t>(session, c"clEnqueueMemFillINTEL").unwrap();
+        let allocate = session.extension::<cl::clDeviceMemAllocINTEL_t>(c"clDeviceMemAllocINTEL").unwrap();
+        let fill = session.extension::<cl::clEnqueueMemFillINTEL_t>(c"clEnqueueMemFillINTEL").unwrap();
         let set_argument =
-            find::<cl::clSetKernelArgMemPointerINTEL_t>(session, c"clSetKernelArgMemPointerINTEL").unwrap();
-        let describe = find::<cl::clGetMemAllocInfoINTEL_t>(session, c"clGetMemAllocInfoINTEL").unwrap();
-        let copy = find::<cl::clEnqueueMemcpyINTEL_t>(session, c"clEnqueueMemcpyINTEL").unwrap();
-        let free = find::<cl::clMemBlockingFreeINTEL_t>(session, c"clMemBlockingFreeINTEL").unwrap();
+            session.extension::<cl::clSetKernelArgMemPointerINTEL_t>(c"clSetKernelArgMemPointerINTEL").unwrap();
+        let describe = session.extension::<cl::clGetMemAllocInfoINTEL_t>(c"clGetMemAllocInfoINTEL").unwrap();
+        let copy = session.extension::<cl::clEnqueueMemcpyINTEL_t>(c"clEnqueueMemcpyINTEL").unwrap();
+        let free = session.extension::<cl::clMemBlockingFreeINTEL_t>(c"clMemBlockingFreeINTEL").unwrap();
         let (context, queue, kernel) = (session.context.get(), session.queue.get(), session.kernel(ADD));
 
         let start = allocate(context, session.devices[0].id(), ptr::null(), 16, 0, ptr::null_mut());

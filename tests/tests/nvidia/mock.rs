@@ -63,6 +63,34 @@ fn both_gpus_and_the_host_share_fine_grained_memory() {
 }
 
 #[test]
+fn each_kind_of_unified_memory_is_filled_launched_on_and_copied() {
+    // SAFETY: each function has its type from the extension's header, and each allocation holds two ints.
+    mocked().run(|cl| unsafe {
+        use opencl_sys::*;
+        let (context, queue, gpu) = (cl.context.get(), cl.queue.get(), cl.devices[0].id());
+        let on_host = cl.extension::<clHostMemAllocINTEL_t>(c"clHostMemAllocINTEL").unwrap();
+        let on_device = cl.extension::<clDeviceMemAllocINTEL_t>(c"clDeviceMemAllocINTEL").unwrap();
+        let shared = cl.extension::<clSharedMemAllocINTEL_t>(c"clSharedMemAllocINTEL").unwrap();
+        let fill = cl.extension::<clEnqueueMemFillINTEL_t>(c"clEnqueueMemFillINTEL").unwrap();
+        let pass = cl.extension::<clSetKernelArgMemPointerINTEL_t>(c"clSetKernelArgMemPointerINTEL").unwrap();
+        let copy = cl.extension::<clEnqueueMemcpyINTEL_t>(c"clEnqueueMemcpyINTEL").unwrap();
+        let (none, unwanted, kernel) = (ptr::null(), ptr::null_mut(), cl.kernel(INCREMENT));
+        for start in [
+            on_host(context, none, 8, 0, unwanted),
+            on_device(context, gpu, none, 8, 0, unwanted),
+            shared(context, gpu, none, 8, 0, unwanted),
+        ] {
+            let mut numbers = [0; 2];
+            assert_eq!(fill(queue, start, ptr::from_ref(&7).cast(), 4, 8, 0, ptr::null(), ptr::null_mut()), 0);
+            assert_eq!(pass(kernel.get(), 0, start.byte_add(4)), 0);
+            enqueue(&cl.queue, &kernel, &[1], &[], &[]).unwrap();
+            assert_eq!(copy(queue, CL_TRUE, numbers.as_mut_ptr().cast(), start, 8, 0, ptr::null(), ptr::null_mut()), 0);
+            assert_eq!(numbers, [7, 8]);
+        }
+    });
+}
+
+#[test]
 fn launches_that_nobody_flushes_all_end() {
     mocked().run(|cl| {
         let (kernel, number) = (cl.kernel(INCREMENT), cl.buffer(&[0]));
