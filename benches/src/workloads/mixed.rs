@@ -1,4 +1,4 @@
-//! Kernels that the compiler is not tuned to. Once it has been, move them to another set and write new ones.
+//! Small kernels from many fields: signals, images, databases, learning and physics.
 
 use super::Element::{Double, Exact, Float};
 use super::{Argument, Inputs, Launch, int, output, scalar};
