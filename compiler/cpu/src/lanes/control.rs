@@ -128,10 +128,11 @@ impl Lanes<'_> {
         finish: &dyn Fn(&Self, Vec<Val>) -> Vec<Val>,
     ) -> Vec<Val> {
         let (w, arm, any) = (self.writer, &node.arms[index], self.any(mask));
+        // A rare arm is often one for extreme numbers, which makes slow subnormal ones of the others.
+        let is_rare = self.function.expected(node.condition) == Some(index == 1);
         match w.as_truth(any) {
             Some(false) => skipped.to_vec(),
-            None if !self.is_cheap_arm(arm) => {
-                let is_rare = self.function.expected(node.condition) == Some(index == 1);
+            None if is_rare || !self.is_cheap_arm(arm) => {
                 w.choose(if is_rare { w.expect(any, false) } else { any }, |is_taken| {
                     if !is_taken {
                         return skipped.to_vec();

@@ -106,7 +106,10 @@ fn fits(function: &Function, plan: &Plan, tiling: Tiling) -> bool {
     match (plan.extent(), plan.unit) {
         (Some([x, y, _]), Unit::Tiles) => width <= x && height <= y,
         (Some([x, y, _]), Unit::Groups) => width <= x && y % height == 0,
-        (None, Unit::Tiles) => width <= 64 && (height == 1 || axes::uses(function, Dim::Y)),
+        (None, Unit::Tiles) => {
+            let is_flat = plan.facts.local_size.is_some_and(|[_, y, _]| y == 1);
+            width <= 64 && (height == 1 || !is_flat && axes::uses(function, Dim::Y))
+        }
         (None, Unit::Groups) => tiling == Tiling::ONE,
     }
 }
