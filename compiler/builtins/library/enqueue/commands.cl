@@ -114,7 +114,8 @@ HELPER bool fits_local_memory(uint count, const private size_t *sizes) {
     return true;
 }
 
-// What the front end's `blocks` pass makes of enqueue_kernel. A child starts after its parent's end, which suits all flags.
+// What the front end's `blocks` pass makes of enqueue_kernel. A child starts after its parent's end, which suits all
+// flags.
 int __enqueue_block(Handle queue, const private ndrange_t *range, uint wait_count, const generic Handle *waits,
                     generic Handle *result, uint local_count, const private size_t *local_sizes,
                     const private uint *arguments, uint arguments_size, uint uniform, const generic void *block) {
