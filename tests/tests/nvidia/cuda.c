@@ -110,6 +110,17 @@ int cuMemPrefetchAsync(char *start, size_t size, int, void *stream) {
     return find(reach(start, size))->kind == MANAGED ? 0 : INVALID_VALUE;
 }
 
+int cuMemAdvise(char *start, size_t size, int, int) {
+    return find(reach(start, size))->kind == MANAGED ? 0 : INVALID_VALUE;
+}
+
+int cuMemsetD32Async(char *start, uint32_t word, size_t count, void *stream) {
+    ENTER(stream);
+    uint32_t *words = (uint32_t *)reach(start, count * sizeof word);
+    while (count) words[--count] = word;
+    return 0;
+}
+
 int cuPointerGetAttribute(uint64_t *value, int attribute, char *address) {
     enum { MEMORY_TYPE = 2, DEVICE_POINTER = 3 };
     Block *block = find(address);
