@@ -53,7 +53,8 @@ pub fn disassemble(Disassemble { file, chip, output }: Disassemble) -> Result<Ex
     for listing in listings.with_context(|| file.display().to_string())? {
         listing.write(&mut text)?;
     }
-    output::write(output.as_deref(), &text)
+    output::write(output.as_deref(), &text)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn listings_of_binary(bytes: &[u8]) -> Result<Vec<Listing>> {
@@ -72,7 +73,8 @@ fn listings_of_binary(bytes: &[u8]) -> Result<Vec<Listing>> {
 pub fn assemble(Assemble { file, chip, kernel, output }: Assemble) -> Result<ExitCode> {
     let text = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
     let code = machine_code(chip, &String::from_utf8_lossy(&text), kernel.as_deref());
-    output::write(Some(&output), &code.with_context(|| file.display().to_string())?)
+    output::write(Some(&output), &code.with_context(|| file.display().to_string())?)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn machine_code(chip: Chip, text: &str, kernel: Option<&str>) -> Result<Vec<u8>> {

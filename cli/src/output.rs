@@ -3,12 +3,11 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
 /// Writes to a file, or else to standard output, whose reader may leave early.
-pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<ExitCode> {
+pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
     match path {
         Some(path) => fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))?,
         None => match io::stdout().write_all(bytes) {
@@ -16,7 +15,7 @@ pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<ExitCode> {
             result => result?,
         },
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 /// Opens a report's file before the work starts, so that a wrong path costs nothing. Without one, a report on another

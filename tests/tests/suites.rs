@@ -24,7 +24,7 @@ const PIGLIT_EXCEPTIONS: [(&str, &str); 10] = [
 fn run(home: &Path, program: &str, arguments: &[&str]) -> String {
     let setup = Setup::cpu().with("PIGLIT_COMPRESSION", "none").with("PYOPENCL_TEST", "0");
     let ended = setup.command(home, program.as_ref()).args(arguments).output().unwrap();
-    String::from_utf8_lossy(&[ended.stdout, ended.stderr].concat()).into_owned()
+    String::from_utf8_lossy_owned([ended.stdout, ended.stderr].concat())
 }
 
 #[test]

@@ -55,7 +55,8 @@ pub fn deliver(output: Option<PathBuf>, job: impl FnOnce() -> Result<Vec<u8>> + 
         eprintln!("cruller: {error}");
         limits::abandon(1)
     })?;
-    crate::output::write(output.as_deref(), &bytes)
+    crate::output::write(output.as_deref(), &bytes)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 impl Program {

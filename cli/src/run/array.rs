@@ -58,7 +58,7 @@ impl Array {
     pub fn write(&self, path: &Path) -> Result<()> {
         let options = WriteOptions::new_header_only().dtype(self.dtype.clone()).shape(&self.shape);
         let header = options.writer(Vec::new()).write_header_only()?;
-        crate::output::write(Some(path), &[header, self.bytes.clone()].concat()).map(drop)
+        crate::output::write(Some(path), &[header, self.bytes.clone()].concat())
     }
 
     /// Its type in NumPy's words.

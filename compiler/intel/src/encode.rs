@@ -6,7 +6,7 @@ use cruller_intel_isa::{
     self as isa, Destination, Instruction, Opcode, Options, Place, Region, Register, RegisterSource, SendDetail,
     Source, Type,
 };
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::Error;
 use crate::chip::Abilities;
@@ -16,18 +16,20 @@ use crate::machine::{Action, HALF, Inst, Operand, Program, ROW, Send, Storage};
 const MAX_STRIDE: u8 = 4;
 
 /// The instructions for anything but control flow.
-pub fn instructions(program: &Program, inst: &Inst) -> Result<SmallVec<[Instruction; 2]>, Error> {
+pub fn instructions(program: &Program, inst: &Inst) -> Result<SmallVec<Instruction, 2>, Error> {
     let encoder = Encoder { program, inst };
     Ok(match inst.action {
-        Action::Alu(Opcode::Mov) if inst.is_copy() && inst.destination == inst.sources[0] => smallvec![],
-        Action::Alu(_) | Action::Math(_) => smallvec![encoder.operation()],
-        Action::Send(send) => smallvec![encoder.send(send)?],
+        Action::Alu(Opcode::Mov) if inst.is_copy() && inst.destination == inst.sources[0] => SmallVec::new(),
+        Action::Alu(_) | Action::Math(_) => SmallVec::from([encoder.operation()]),
+        Action::Send(send) => SmallVec::from([encoder.send(send)?]),
         Action::Gather(_) | Action::Scatter(_) => encoder.indirect().into(),
         Action::Wait(_) => {
             let source = Source::register(Place::of(Register::Notification(0)), Type::UD, Region::SCALAR);
-            smallvec![Instruction::new(Opcode::Wait, 1, Destination::null(Type::UD), &[source]).with(Options::NO_MASK)]
+            SmallVec::from([
+                Instruction::new(Opcode::Wait, 1, Destination::null(Type::UD), &[source]).with(Options::NO_MASK)
+            ])
         }
-        Action::Declare | Action::Order(_) | Action::Flow(_) => smallvec![],
+        Action::Declare | Action::Order(_) | Action::Flow(_) => SmallVec::new(),
     })
 }
 
@@ -98,7 +100,7 @@ impl Encoder<'_> {
     fn operation(&self) -> Instruction {
         let (inst, chip) = (self.inst, self.program.chip);
         let sources = inst.sources.iter().take_while(|source| source.storage != Storage::Null);
-        let sources: SmallVec<[Source; 3]> = sources.map(|&source| self.source(source)).collect();
+        let sources: SmallVec<Source, 3> = sources.map(|&source| self.source(source)).collect();
         let (count, destination) = (inst.channels.count as u8, self.destination());
         let mut instruction = self.controlled(match inst.action {
             Action::Math(function) => Instruction::math(function, count, destination, &sources),

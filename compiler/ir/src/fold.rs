@@ -9,7 +9,7 @@ use crate::{Builder, Leaf, Op, Type, Value, eval};
 /// A simpler value equal to `op(operands)`, if there is one. It may append instructions.
 pub(crate) fn fold(builder: &mut Builder, op: Op, operands: &[Value], ty: Type) -> Option<Value> {
     let source = builder.ty(operands[0]);
-    let constants: Option<SmallVec<[u64; 3]>> = operands.iter().map(|&value| builder.as_constant(value)).collect();
+    let constants: Option<SmallVec<u64, 3>> = operands.iter().map(|&value| builder.as_constant(value)).collect();
     if let Some(constants) = constants
         && (op == Op::Bitcast || !source.is_float())
         && let Some(bits) = eval::pure(op, &constants, builder.bits(operands[0]), ty.bits(builder.pointer_bits))

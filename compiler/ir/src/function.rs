@@ -24,7 +24,7 @@ pub struct Slot(u32);
 entity_impl!(Slot, "slot");
 
 /// A short list of values.
-pub type Values = SmallVec<[Value; 4]>;
+pub type Values = SmallVec<Value, 4>;
 
 /// A place in the source. Line 0 is nowhere.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -69,7 +69,7 @@ impl<'a> Memory<'a> {
         Ok(self.find(aligned(address, 4)?, false)?.1.load(Relaxed))
     }
 
-    pub(crate) fn read_many(&self, address: u64, count: usize) -> Result<SmallVec<[u32; 20]>, Cause> {
+    pub(crate) fn read_many(&self, address: u64, count: usize) -> Result<SmallVec<u32, 20>, Cause> {
         (address..).step_by(4).take(count).map(|address| self.read(address)).collect()
     }
 

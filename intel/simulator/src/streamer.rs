@@ -122,7 +122,7 @@ impl Streamer {
             Command::MiSemaphoreWait(wait) => check_semaphore(memory, wait)?,
             Command::MiStoreDataImm(store) => memory.write(store.address, &dwords[3..])?,
             Command::MiLoadRegisterImm(_) => {
-                self.registers.extend(dwords[1..].chunks_exact(2).map(|pair| (pair[0], pair[1])));
+                self.registers.extend(dwords[1..].as_chunks().0.iter().map(|&[register, value]| (register, value)));
             }
             Command::MiStoreRegisterMem(store) => memory.write(store.address, &[self.register(store.register)])?,
             Command::MiLoadRegisterMem(load) => drop(self.registers.insert(load.register, memory.read(load.address)?)),

@@ -62,7 +62,7 @@ pub enum Specialise {
     Off,
 }
 
-/// The bytes of the host's memory that a device reports, given what it could use.
+/// The bytes of memory that a device reports, given what it could use.
 pub fn limit_memory(size: u64) -> u64 {
     /// Half of it is the 32 MiB that any device must be able to allocate.
     const LEAST: u64 = 64 << 20;

@@ -153,8 +153,8 @@ impl Linker<'_> {
     }
 }
 
-fn has_flag(section: &ElfSection64<LittleEndian>, flag: u32) -> bool {
-    section.elf_section_header().sh_flags.get(LittleEndian) & u64::from(flag) != 0
+fn has_flag(section: &ElfSection64<LittleEndian>, flag: elf::SectionFlags) -> bool {
+    section.elf_section_header().sh_flags.get(LittleEndian).contains(flag)
 }
 
 /// Finds a function that LLVM calls in place of an instruction that the processor lacks.
@@ -206,6 +206,6 @@ mod tests {
 
     #[test]
     fn what_is_not_an_object_is_refused() {
-        assert!(matches!(Image::load(b"\x7fELF and no more", "entry"), Err(LoadError::Format(_))));
+        std::assert_matches!(Image::load(b"\x7fELF and no more", "entry").err(), Some(LoadError::Format(_)));
     }
 }

@@ -87,7 +87,7 @@ impl Shared {
             yield_to_compilers(seat);
             let entry = self
                 .state
-                .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |state| (state & OPEN != 0).then_some(state + 1));
+                .try_update(Ordering::SeqCst, Ordering::SeqCst, |state| (state & OPEN != 0).then_some(state + 1));
             last = entry.unwrap_or_else(|closed| closed) / NUMBER_ONE;
             if entry.is_ok() {
                 // SAFETY: this thread is inside, so the caller is still in `run`.

@@ -64,7 +64,7 @@ impl Run {
             }
         };
         let rest = |packed| Some(split(packed)).filter(|(piece, _)| !piece.is_empty()).map(|(_, rest)| pack(rest));
-        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, rest).ok().map(|before| split(before).0)
+        self.0.try_update(Ordering::Relaxed, Ordering::Relaxed, rest).ok().map(|before| split(before).0)
     }
 }
 

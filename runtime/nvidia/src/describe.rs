@@ -4,8 +4,8 @@ use std::ffi::CStr;
 
 use cruller_program::nvidia::{LOCAL_MEMORY_SIZE, MAX_GROUP_SIZE, WARP_SIZE};
 use cruller_program::{Sm, Target};
-use cruller_runtime::Result;
 use cruller_runtime::device::{DeviceInfo, DeviceKind, ImageSupport, NvidiaInfo, Svm};
+use cruller_runtime::{Result, settings};
 use cudarc::driver::sys::CUdevice;
 use cudarc::driver::sys::CUdevice_attribute::{self, *};
 
@@ -20,7 +20,7 @@ pub fn describe(device: CUdevice) -> Result<Option<DeviceInfo>> {
     let (get, capability) = (|which| attribute(device, which), capability(device)?);
     let Some(sm) = Sm::for_capability(capability[0], capability[1]) else { return Ok(None) };
     // SAFETY: the call only writes its product.
-    let memory_size = unsafe { cu_get!(cuDeviceTotalMem_v2(device)) }? as u64;
+    let memory_size = settings::limit_memory(unsafe { cu_get!(cuDeviceTotalMem_v2(device)) }? as u64);
     Ok(Some(DeviceInfo {
         name: name(device)?,
         vendor: "NVIDIA Corporation".into(),

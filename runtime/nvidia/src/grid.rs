@@ -54,12 +54,12 @@ struct Stretch {
     fills_boxes: bool,
 }
 
-fn stretches(global: u64, local: u32, fused: u32, limit: u64) -> SmallVec<[Stretch; 3]> {
+fn stretches(global: u64, local: u32, fused: u32, limit: u64) -> SmallVec<Stretch, 3> {
     let (full, ragged) = (global / u64::from(local), (global % u64::from(local)) as u32);
     let whole_boxes = |groups: u64| groups - groups % u64::from(fused);
     let (boxed, step) = (whole_boxes(full), whole_boxes(limit));
     let starts = (0..boxed).step_by(step as usize);
-    let mut all: SmallVec<_> = starts
+    let mut all: SmallVec<_, _> = starts
         .map(|start| Stretch { groups: start..boxed.min(start + step), threads: local, fills_boxes: true })
         .collect();
     all.extend((boxed < full).then_some(Stretch { groups: boxed..full, threads: local, fills_boxes: false }));

@@ -44,7 +44,7 @@ impl Kernel {
     }
 
     pub fn launch(&self, launch: &Launch, pick: &Pick, stream: &Stream, current: &Current) -> Result {
-        let mut arguments = SmallVec::<[u8; 256]>::from_slice(launch.arguments);
+        let mut arguments = SmallVec::<u8, 256>::from(launch.arguments);
         for binding in launch.bindings {
             if let Some(parameter) = binding.image.and(binding.parameter) {
                 let handle = image::handle(binding, current)?.to_le_bytes();

@@ -58,7 +58,7 @@ pub struct Runner {
     /// End a test after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 1200)]
     timeout: u64,
-    /// The memory that the CPU or an Intel GPU reports. Some tests fill all of it
+    /// The memory that the device reports. Some tests fill all of it
     #[arg(long, value_name = "MIB", default_value_t = 1024)]
     memory: u64,
     /// Where each test's output and outcome are kept

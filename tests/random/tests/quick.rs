@@ -9,7 +9,7 @@ const TOOL: &str = env!("CARGO_BIN_EXE_cruller-random");
 
 fn run(command: &mut Command) {
     let output = command.output().unwrap();
-    let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [out, errors] = [output.stdout, output.stderr].map(String::from_utf8_lossy_owned);
     assert!(output.status.success() && !out.starts_with("0 "), "{out}{errors}");
 }
 

@@ -21,7 +21,7 @@ impl Lanes<'_> {
                     index == 0 && matches!(data.op, Op::Select | Op::PtrAdd) && self.shapes[value].is_uniform();
                 if stays_scalar { self.first(value) } else { self.piece(value, layout, spot) }
             };
-            self.operation(data.op, &data.operands.iter().enumerate().map(operand).collect::<SmallVec<[Val; 3]>>(), ty)
+            self.operation(data.op, &data.operands.iter().enumerate().map(operand).collect::<SmallVec<Val, 3>>(), ty)
         };
         let pieces = self.spots(layout).map(piece).collect();
         self.define(result, pieces);

@@ -134,7 +134,7 @@ impl Pass {
             depth.checked_sub(1).filter(|_| data.op.effect() == Effect::Pure && !function.ty(value).is_float())?;
         let operands =
             data.operands.iter().map(|&operand| self.sample(function, operand, depth)).collect::<Option<Vec<_>>>()?;
-        let at = |index: usize| operands.iter().map(|samples| samples[index]).collect::<smallvec::SmallVec<[u64; 3]>>();
+        let at = |index: usize| operands.iter().map(|samples| samples[index]).collect::<smallvec::SmallVec<u64, 3>>();
         (0..self.origins.len())
             .map(|index| eval::pure(data.op, &at(index), function.bits(data.operands[0]), bits))
             .collect()

@@ -64,13 +64,13 @@ pub fn follows_ids(function: &Function, shapes: &Shapes, condition: Value) -> bo
 /// How many of the first nodes look like the elements of one operation on vectors, and fit a register: 1 or more.
 pub fn bundle_length<N: Borrow<Node>>(function: &Function, nodes: &[N], simd: Simd) -> usize {
     let data = |node: &N| if let Node::Inst(inst) = node.borrow() { Some(&function[*inst]) } else { None };
-    let types = |data: &InstData| -> SmallVec<[Type; 4]> {
+    let types = |data: &InstData| -> SmallVec<Type, 4> {
         data.results.iter().chain(&data.operands).map(|&value| function.ty(value)).collect()
     };
     let Some(first) = data(&nodes[0]).filter(|first| first.op.effect() == Effect::Pure) else { return 1 };
     let widest = types(first).iter().map(|ty| if ty.space().is_some() { u32::MAX } else { ty.bits(0) }).max();
     let room = (32 * simd.lanes() / widest.unwrap_or(u32::MAX)) as usize;
-    let mut results = SmallVec::<[Value; MAX_ELEMENTS]>::new();
+    let mut results = SmallVec::<Value, MAX_ELEMENTS>::new();
     for data in nodes.iter().take(room.min(MAX_ELEMENTS)).map_while(data) {
         let is_alike = data.op == first.op && types(data) == types(first);
         if !is_alike || data.operands.iter().any(|operand| results.contains(operand)) {

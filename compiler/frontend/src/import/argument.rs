@@ -3,7 +3,7 @@
 use cruller_ir as ir;
 use cruller_ir::Leaf;
 use cruller_program::{Parameter, Signature};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::memory::{alignment_at, runs};
 use super::parts::{Part, parts};
@@ -33,7 +33,7 @@ impl Importer<'_> {
                 continue;
             } else {
                 let align = kernel.int_attribute(Site::Parameter(index), "align").unwrap_or(1) as u32;
-                smallvec![self.copy_structure(start, parameter, align)]
+                SmallVec::from([self.copy_structure(start, parameter, align)])
             };
             self.values.insert(argument, value);
         }
@@ -42,7 +42,7 @@ impl Importer<'_> {
 
     fn read_argument(&mut self, start: Field, ty: Type) -> Outcome {
         match parts(ty, self.layout)?[..] {
-            [part] if part.is_plain() => Ok(smallvec![self.argument(start.index, start.offset, part)]),
+            [part] if part.is_plain() => Ok(SmallVec::from([self.argument(start.index, start.offset, part)])),
             _ => self.read_field(start, ty),
         }
     }

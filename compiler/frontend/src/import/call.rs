@@ -2,7 +2,7 @@
 
 use cruller_ir as ir;
 use cruller_ir::{Builder, Dim, Flags, Leaf, Op, Space, System, Type};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::bits::to_integer;
 use super::parts::{Part, parts};
@@ -44,13 +44,13 @@ impl Importer<'_> {
             operands.extend(self.value(argument)?);
         }
         if let Some(system) = system(name) {
-            return Ok(smallvec![self.builder.leaf(results[0], Leaf::System(system))]);
+            return Ok(SmallVec::from([self.builder.leaf(results[0], Leaf::System(system))]));
         }
         if name == "parameter_index" {
             let Some(Leaf::Argument { index, .. }) = self.builder.as_leaf(operands[0]) else {
                 return Err(Refusal::Because("an enqueued block cannot capture a choice among images".into()));
             };
-            return Ok(smallvec![self.builder.constant(results[0], index.into())]);
+            return Ok(SmallVec::from([self.builder.constant(results[0], index.into())]));
         }
         // The others have the names of the IR's operations.
         let (name, flags) = match name.strip_prefix("approximate_") {
@@ -64,9 +64,9 @@ impl Importer<'_> {
             Op::Barrier | Op::GroupFence | Op::DeviceFence => {
                 self.emit(op, fence_flags(self.builder.as_constant(operands[0])), &[], &[])
             }
-            Op::IsLocal | Op::IsPrivate if let Some(space) = self.origin(operands[0]) => {
-                smallvec![self.builder.boolean(space == if op == Op::IsLocal { Space::Local } else { Space::Private })]
-            }
+            Op::IsLocal | Op::IsPrivate if let Some(space) = self.origin(operands[0]) => SmallVec::from([self
+                .builder
+                .boolean(space == if op == Op::IsLocal { Space::Local } else { Space::Private })]),
             _ => self.emit(op, flags, &operands, &results),
         })
     }
@@ -95,10 +95,10 @@ impl Importer<'_> {
             "is" if rest.starts_with("fpclass") => {
                 let classes = call.operand(1).unsigned();
                 self.each_element(call, 1, |builder, operands, _| {
-                    Ok(smallvec![is_class(builder, operands[0][0], classes)])
+                    Ok(SmallVec::from([is_class(builder, operands[0][0], classes)]))
                 })
             }
-            "is" if rest.starts_with("constant") => Ok(smallvec![self.builder.boolean(false)]),
+            "is" if rest.starts_with("constant") => Ok(SmallVec::from([self.builder.boolean(false)])),
             _ if rest.starts_with("with.overflow") => {
                 let pairs =
                     self.each_element(call, 2, |builder, operands, shape| overflow(builder, family, operands, shape))?;
@@ -197,7 +197,7 @@ fn overflow(builder: &mut Builder, family: &str, operands: &[&[ir::Value]], shap
         Op::UmulHi => builder.constant(shape[0].ty, 0),
         _ => wrapped,
     };
-    Ok(smallvec![wrapped, integer::apply(builder, Op::Ne, &[&[witness], &[expected]], shape)?[0]])
+    Ok(SmallVec::from([wrapped, integer::apply(builder, Op::Ne, &[&[witness], &[expected]], shape)?[0]]))
 }
 
 /// `llvm.is.fpclass`. Its ten classes are the two kinds of NaN, then from minus to plus infinity, and each is a range

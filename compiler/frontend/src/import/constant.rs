@@ -2,7 +2,7 @@
 
 use cruller_ir as ir;
 use cruller_ir::{Leaf, SlotData, Space, System};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::parts::{LIMB, Part, parts, space};
 use super::{Importer, Outcome, Parts, Refusal};
@@ -30,7 +30,7 @@ impl Importer<'_> {
             }
             _ if value.is_zero() => Ok(shape.iter().map(|part| self.builder.constant(part.ty, 0)).collect()),
             ValueKind::LLVMConstantExprValueKind => self.instruction(value),
-            ValueKind::LLVMGlobalVariableValueKind => Ok(smallvec![self.global(value)?]),
+            ValueKind::LLVMGlobalVariableValueKind => Ok(SmallVec::from([self.global(value)?])),
             _ if ty.has_members() => {
                 let mut all = Parts::new();
                 for index in 0..ty.member_count() {
@@ -46,7 +46,7 @@ impl Importer<'_> {
             }
             _ => {
                 let (_, bits) = data::evaluate(value, self.layout).ok_or(Refusal::Unsupported)?;
-                Ok(smallvec![self.builder.constant(shape[0].ty, bits)])
+                Ok(SmallVec::from([self.builder.constant(shape[0].ty, bits)]))
             }
         }
     }
@@ -69,7 +69,7 @@ impl Importer<'_> {
         // Its function's name comes before its own, and a number may follow.
         let name = global.name().rsplit('.').find(|part| part.parse::<u32>().is_err());
         self.builder.name_slot(address, name.unwrap_or_default());
-        self.values.insert(global, smallvec![address]);
+        self.values.insert(global, SmallVec::from([address]));
         Ok(address)
     }
 }

@@ -90,7 +90,7 @@ impl Importer<'_> {
     /// Moves `count` units at an offset that is a multiple of `multiple`.
     fn burst(&mut self, transfer: Transfer, offset: ir::Value, multiple: u64, count: u64) {
         let elements = match transfer.source {
-            Source::Pattern(value) => Parts::from_elem(value, count as usize),
+            Source::Pattern(value) => std::iter::repeat_n(value, count as usize).collect(),
             Source::Memory(place) => {
                 let address = self.builder.pure(Op::PtrAdd, &[place.pointer, offset]);
                 let align = alignment_at(place.align, multiple);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cruller_ir as ir;
 use cruller_ir::{Builder, Op};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::bits::{Row, spread_sign, to_integer};
 use super::parts::{Part, parts};
@@ -59,11 +59,11 @@ impl Importer<'_> {
         let ty = instruction.operand(0).ty();
         let shape = parts(ty.scalar(), self.layout)?;
         let operands = instruction.operands().take(count).map(|operand| self.value(operand));
-        let operands = operands.collect::<Outcome<SmallVec<[Parts; 3]>>>()?;
+        let operands = operands.collect::<Outcome<SmallVec<Parts, 3>>>()?;
         let mut results = Parts::new();
         for index in 0..ty.member_count() as usize {
             let elements = operands.iter().map(|operand| &operand[index * shape.len()..][..shape.len()]);
-            results.extend(scalar(&mut self.builder, &elements.collect::<SmallVec<[_; 3]>>(), &shape)?);
+            results.extend(scalar(&mut self.builder, &elements.collect::<SmallVec<_, 3>>(), &shape)?);
         }
         Ok(results)
     }
@@ -115,7 +115,7 @@ impl Importer<'_> {
         };
         self.each_element(instruction, 2, |builder, operands, _| {
             let truth = builder.pure(op, &[operands[usize::from(swap)][0], operands[usize::from(!swap)][0]]);
-            Ok(smallvec![if complement { builder.not(truth) } else { truth }])
+            Ok(SmallVec::from([if complement { builder.not(truth) } else { truth }]))
         })
     }
 
@@ -149,19 +149,19 @@ impl Importer<'_> {
                 LLVMTrunc | LLVMZExt | LLVMPtrToInt | LLVMPtrToAddr | LLVMIntToPtr => Ok(row.cut(builder, 0, &to)),
                 LLVMSExt if scalars && to[0].is_plain() => {
                     let value = spread_sign(builder, value, from[0].bits);
-                    Ok(smallvec![builder.resize(value, to[0].ty, true)])
+                    Ok(SmallVec::from([builder.resize(value, to[0].ty, true)]))
                 }
                 LLVMSExt => {
                     row.extend_sign(builder, to.iter().map(|part| part.bits).sum());
                     Ok(row.cut(builder, 0, &to))
                 }
                 _ if !scalars => Err(Refusal::Unsupported),
-                LLVMAddrSpaceCast => Ok(smallvec![builder.typed(Op::SpaceCast, &[value], to[0].ty)]),
-                LLVMFPTrunc | LLVMFPExt => Ok(smallvec![builder.typed(Op::Fconvert, &[value], to[0].ty)]),
+                LLVMAddrSpaceCast => Ok(SmallVec::from([builder.typed(Op::SpaceCast, &[value], to[0].ty)])),
+                LLVMFPTrunc | LLVMFPExt => Ok(SmallVec::from([builder.typed(Op::Fconvert, &[value], to[0].ty)])),
                 LLVMSIToFP | LLVMUIToFP => {
                     // Signed conversions are the cheaper on every target.
                     let signed = opcode == LLVMSIToFP || instruction.is_non_negative();
-                    Ok(smallvec![to_float(builder, value, from[0], to[0].ty, signed)])
+                    Ok(SmallVec::from([to_float(builder, value, from[0], to[0].ty, signed)]))
                 }
                 _ => Err(Refusal::Unsupported),
             }

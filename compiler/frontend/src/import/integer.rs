@@ -2,7 +2,7 @@
 
 use cruller_ir as ir;
 use cruller_ir::{Builder, Op, Type};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::bits::{Row, keep_low, spread_sign};
 use super::parts::{LIMB, Part};
@@ -13,7 +13,7 @@ pub fn apply(builder: &mut Builder, op: Op, operands: &[&[ir::Value]], shape: &[
     let &[part] = shape else { return Wide { builder, shape }.apply(op, operands) };
     let operands: Parts = operands.iter().map(|operand| operand[0]).collect();
     let is_native = part.is_plain() || matches!(op, Op::And | Op::Or | Op::Xor);
-    Ok(smallvec![if is_native { builder.pure(op, &operands) } else { odd(builder, op, &operands, part)? }])
+    Ok(SmallVec::from([if is_native { builder.pure(op, &operands) } else { odd(builder, op, &operands, part)? }]))
 }
 
 fn is_signed(op: Op) -> bool {
@@ -76,7 +76,7 @@ impl Wide<'_, '_> {
             Op::Add | Op::Sub => self.add(op, a, b),
             Op::Mul => self.multiply(a, b),
             Op::Shl | Op::Lshr | Op::Ashr => self.shift(op, a, b[0]),
-            Op::Eq | Op::Ne | Op::Slt | Op::Sle | Op::Ult | Op::Ule => smallvec![self.compare(op, a, b)],
+            Op::Eq | Op::Ne | Op::Slt | Op::Sle | Op::Ult | Op::Ule => SmallVec::from([self.compare(op, a, b)]),
             _ => return Err(Refusal::Unsupported),
         })
     }
@@ -109,7 +109,7 @@ impl Wide<'_, '_> {
 
     fn multiply(&mut self, a: &[ir::Value], b: &[ir::Value]) -> Parts {
         let zero = self.builder.constant(Type::I32, 0);
-        let mut limbs: Parts = smallvec![zero; a.len()];
+        let mut limbs: Parts = std::iter::repeat_n(zero, a.len()).collect();
         for (row, &factor) in b.iter().enumerate() {
             let mut carry = zero;
             for index in row..a.len() {

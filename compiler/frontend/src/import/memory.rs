@@ -2,7 +2,7 @@
 
 use cruller_ir as ir;
 use cruller_ir::{Flags, MAX_ELEMENTS, Op, SlotData, Space};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::bits::{Row, to_integer};
 use super::parts::{Part, parts};
@@ -14,7 +14,7 @@ use crate::llvm::{AtomicOp, Layout, Opcode, Type, TypeKind, Value};
 pub struct Run {
     pub offset: u64,
     /// Its parts as a value.
-    shape: SmallVec<[Part; 4]>,
+    shape: SmallVec<Part, 4>,
     /// What it is read and written as: its own elements if they can be in memory, else bytes or words.
     pub unit: Part,
     pub count: usize,
@@ -71,7 +71,7 @@ impl Importer<'_> {
         let address = self.private_slot(size, instruction.alignment());
         // Inlining adds suffixes.
         self.builder.name_slot(address, instruction.name().split('.').next().unwrap_or_default());
-        Ok(smallvec![address])
+        Ok(SmallVec::from([address]))
     }
 
     pub(super) fn private_slot(&mut self, size: u64, align: u32) -> ir::Value {
@@ -99,7 +99,7 @@ impl Importer<'_> {
             let bytes = self.builder.with_constant(Op::Mul, index, stride);
             pointer = self.builder.pure(Op::PtrAdd, &[pointer, bytes]);
         }
-        Ok(smallvec![self.builder.displace(pointer, offset.constant as i64)])
+        Ok(SmallVec::from([self.builder.displace(pointer, offset.constant as i64)]))
     }
 
     pub(super) fn load(&mut self, instruction: Value) -> Outcome {
@@ -112,7 +112,7 @@ impl Importer<'_> {
                 let align = alignment_at(instruction.alignment(), run.offset_of(first));
                 let load = self.builder.load(address, run.unit.ty, MAX_ELEMENTS.min(run.count - first), align);
                 self.builder[load].flags = access_flags(instruction);
-                units.extend_from_slice(&self.builder[load].results);
+                units.extend(&self.builder[load].results);
             }
             values.extend(run.assemble(&mut self.builder, &units));
         }
@@ -144,7 +144,7 @@ impl Importer<'_> {
     }
 
     pub(super) fn atomic(&mut self, instruction: Value) -> Outcome {
-        let mut operands: Parts = smallvec![self.scalar(instruction, 0)?];
+        let mut operands: Parts = SmallVec::from([self.scalar(instruction, 0)?]);
         self.check_writable(operands[0])?;
         let compares = instruction.opcode() == Some(Opcode::LLVMAtomicCmpXchg);
         for index in 1..=1 + u32::from(compares) {
@@ -158,7 +158,7 @@ impl Importer<'_> {
         self.builder[inst].align = instruction.alignment();
         let old = self.builder[inst].results[0];
         let ty = parts(instruction.operand(1).ty(), self.layout)?[0].ty;
-        let mut results: Parts = smallvec![self.builder.typed(Op::Bitcast, &[old], ty)];
+        let mut results: Parts = SmallVec::from([self.builder.typed(Op::Bitcast, &[old], ty)]);
         if compares {
             results.push(self.builder.pure(Op::Eq, &[old, operands[1]]));
         }

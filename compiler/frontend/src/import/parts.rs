@@ -47,9 +47,9 @@ pub fn space(space: AddressSpace) -> Space {
 }
 
 /// The parts of a value of this type.
-pub fn parts(ty: Type, layout: Layout) -> Outcome<SmallVec<[Part; 4]>> {
+pub fn parts(ty: Type, layout: Layout) -> Outcome<SmallVec<Part, 4>> {
     let pointer_bits = layout.pointer_size() * 8;
-    let whole = |ty: ir::Type| Ok(smallvec::smallvec![Part { ty, bits: ty.bits(pointer_bits) }]);
+    let whole = |ty: ir::Type| Ok(SmallVec::from([Part { ty, bits: ty.bits(pointer_bits) }]));
     match ty.kind() {
         TypeKind::LLVMVoidTypeKind => Ok(SmallVec::new()),
         TypeKind::LLVMHalfTypeKind => whole(ir::Type::F16),
@@ -59,7 +59,7 @@ pub fn parts(ty: Type, layout: Layout) -> Outcome<SmallVec<[Part; 4]>> {
         TypeKind::LLVMTargetExtTypeKind if ty.target_name() == Some("spirv.Sampler") => whole(ir::Type::I32),
         TypeKind::LLVMTargetExtTypeKind => whole(ir::Type::Ptr(Space::Global)),
         TypeKind::LLVMIntegerTypeKind => Ok(match ty.int_bits() {
-            bits @ ..=64 => smallvec::smallvec![Part::int(bits)],
+            bits @ ..=64 => SmallVec::from([Part::int(bits)]),
             bits => {
                 let limb = |start: u32| Part { ty: ir::Type::I32, bits: LIMB.min(bits - start) };
                 (0..bits).step_by(LIMB as usize).map(limb).collect()

@@ -3,7 +3,7 @@
 use cruller_ir as ir;
 use cruller_ir::{Flags, Leaf, Op, Space, System, Type};
 use cruller_program::printf::{Argument, Call, Element};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::bits::Row;
 use super::parts::{Part, parts};
@@ -17,10 +17,10 @@ const CAPACITY: i64 = 4;
 impl Importer<'_> {
     pub(super) fn printf(&mut self, call: Value) -> Outcome {
         let mut arguments = Vec::new();
-        let mut elements: Parts = smallvec![self.builder.constant(Type::I32, self.print.calls.len() as u64 + 1)];
+        let mut elements: Parts = SmallVec::from([self.builder.constant(Type::I32, self.print.calls.len() as u64 + 1)]);
         for argument in call.arguments() {
             let (described, values) = match self.string(argument)? {
-                Some(index) => (Argument { element: Element::String, count: 1 }, smallvec![index]),
+                Some(index) => (Argument { element: Element::String, count: 1 }, SmallVec::from([index])),
                 None if arguments.is_empty() => {
                     return Err(Refusal::Because("the format of printf must be a string literal".into()));
                 }
@@ -32,7 +32,7 @@ impl Importer<'_> {
         self.print.calls.push(Call { arguments });
         let written = self.write_record(&elements);
         let failed = self.builder.not(written);
-        Ok(smallvec![self.builder.resize(failed, Type::I32, true)])
+        Ok(SmallVec::from([self.builder.resize(failed, Type::I32, true)]))
     }
 
     fn numbers(&mut self, argument: Value) -> Outcome<(Argument, Parts)> {

@@ -2,31 +2,34 @@
 
 use std::rc::Rc;
 
-use spirv::CLOp;
+use spirv::OpenclStd100Op;
 
 use super::arithmetic::rounding;
 use super::{Operands, Outcome, Reader, Type, Value, list};
 
 impl Reader<'_> {
     pub(super) fn extended(&mut self, ty: &Rc<Type>, mut operands: Operands) -> Outcome<Value> {
-        let (_set, op) = (operands.word()?, operands.named(CLOp::from_u32)?);
+        let (_set, op) = (operands.word()?, operands.named(OpenclStd100Op::from_u32)?);
         let name = format!("{op:?}");
         if name.starts_with("vload") || name.starts_with("vstore") {
             return self.transfer(&name, ty, operands);
         }
         let arguments = self.all(operands)?;
-        let signed = !name.starts_with("u_") && !matches!(op, CLOp::nan | CLOp::shuffle | CLOp::shuffle2);
+        let signed = !name.starts_with("u_")
+            && !matches!(op, OpenclStd100Op::nan | OpenclStd100Op::shuffle | OpenclStd100Op::shuffle2);
         let name = match (op, &arguments[..]) {
-            (CLOp::printf, _) => {
+            (OpenclStd100Op::printf, _) => {
                 return Ok(
                     self.emit(ty, format!("call spir_func i32 (ptr addrspace(2), ...) @printf({})", list(arguments)))
                 );
             }
-            (CLOp::s_upsample, [high, low]) => return self.wrap(ty, "upsample(a, b)", &[(high, true), (low, false)]),
-            (CLOp::prefetch, _) => return Ok(Value::new(ty, "")),
-            (CLOp::fclamp, _) => "clamp",
-            (CLOp::fmax_common, _) => "max",
-            (CLOp::fmin_common, _) => "min",
+            (OpenclStd100Op::s_upsample, [high, low]) => {
+                return self.wrap(ty, "upsample(a, b)", &[(high, true), (low, false)]);
+            }
+            (OpenclStd100Op::prefetch, _) => return Ok(Value::new(ty, "")),
+            (OpenclStd100Op::fclamp, _) => "clamp",
+            (OpenclStd100Op::fmax_common, _) => "max",
+            (OpenclStd100Op::fmin_common, _) => "min",
             _ => name.strip_prefix("s_").or(name.strip_prefix("u_")).unwrap_or(&name),
         };
         self.builtin(ty, name, signed, &arguments)

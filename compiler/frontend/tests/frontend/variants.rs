@@ -74,7 +74,7 @@ fn facts_do_not_fold_approximate_operations() {
     let facts = with_arguments([(1, ArgumentFact::Integer(3))]);
     let kernel = lower_text(text, "", &facts, Effort::Full);
     for op in [Op::Fdiv, Op::Sqrt] {
-        assert!(matches!(instructions(&kernel, op)[..], [data] if data.flags == Flags::APPROXIMATE));
+        std::assert_matches!(instructions(&kernel, op)[..], [data] if data.flags == Flags::APPROXIMATE);
     }
     let exact = lower_text(text, "-cl-fp32-correctly-rounded-divide-sqrt", &facts, Effort::Full);
     assert!(instructions(&exact, Op::Fdiv).is_empty() && instructions(&exact, Op::Sqrt).is_empty());

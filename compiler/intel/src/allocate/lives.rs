@@ -19,7 +19,7 @@ pub struct Life {
     /// Where it starts.
     pub start: u32,
     /// Where each row ends. Empty if nothing refers to the register.
-    pub ends: SmallVec<[u32; 4]>,
+    pub ends: SmallVec<u32, 4>,
     /// It starts before its first write: it is an input, or lanes leave it behind in a loop.
     pub is_early: bool,
     /// How often it is referred to, by a guess.
@@ -65,7 +65,7 @@ pub fn lives(program: &Program) -> Lives {
             if life.ends.is_empty() {
                 life.is_early = data.input.is_some();
                 life.start = if life.is_early { 0 } else { index };
-                life.ends = smallvec::smallvec![life.start; data.rows() as usize];
+                life.ends = std::iter::repeat_n(life.start, data.rows() as usize).collect();
             }
             rows(&bytes).for_each(|row| life.ends[row as usize] = index);
             life.weight += weight;

@@ -1,7 +1,7 @@
 //! 64-bit atomic operations on local memory, which has none. They take a lock that the whole group shares.
 
 use cruller_ir::{Builder, Flags, Function, InstData, Node, Op, Space, Type, Value};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::term::Term;
 
@@ -34,13 +34,14 @@ pub fn in_two_steps<'a>(
     access: impl Fn(&InstData) -> Option<Term<'a>>,
 ) -> Term<'a> {
     let step = |op: Op, operands, results| InstData { op, flags: Flags::VOLATILE, operands, results, ..*data };
-    let old = access(&step(Op::Load, smallvec![data.operands[0]], data.results.clone())).expect("a load has a result");
+    let old =
+        access(&step(Op::Load, SmallVec::from([data.operands[0]]), data.results.clone())).expect("a load has a result");
     let new = match data.op.atomic_combiner() {
         Some(op) => old.binary(op, operands[1]),
         None if data.op == Op::AtomicSwap => operands[1],
         None => old.equals(operands[1]).choose(operands[2], old),
     };
-    access(&step(Op::Store, smallvec![data.operands[0], new.value], smallvec![]));
+    access(&step(Op::Store, SmallVec::from([data.operands[0], new.value]), SmallVec::new()));
     old
 }
 
@@ -54,9 +55,9 @@ pub fn locked<'a>(lock: Term<'a>, section: impl FnOnce() -> Term<'a>) -> Term<'a
         let holding = || {
             let result = section();
             code.append(Op::Store, &[lock, open], &[], Flags::VOLATILE, LOCK_SIZE);
-            smallvec![result]
+            SmallVec::from([result])
         };
-        ([code.branch(was.equals(open), holding, || smallvec![nothing])[0]], was.differs(open))
+        ([code.branch(was.equals(open), holding, || SmallVec::from([nothing]))[0]], was.differs(open))
     });
     result
 }

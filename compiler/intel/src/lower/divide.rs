@@ -1,7 +1,7 @@
 //! Integer division: by a constant, as a multiplication; of 64-bit numbers, bit by bit.
 
 use cruller_ir::{Op, Type, sign_extend};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::term::Term;
 
@@ -63,7 +63,7 @@ fn by_signed_constant(a: Term, divisor: i64) -> Term {
 /// Numbers that fit 32 bits go to the math unit. The others take a step for each bit of the quotient.
 fn long_quotient<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
     let low = |number: Term<'a>| number.resize(Type::I32, false);
-    let short = || smallvec![low(a).binary(Op::Udiv, low(b)).resize(Type::I64, false)];
+    let short = || SmallVec::from([low(a).binary(Op::Udiv, low(b)).resize(Type::I64, false)]);
     let long = || {
         let steps = (low(b.unary(Op::Clz)) - low(a.unary(Op::Clz))).binary(Op::Smax, 0);
         let start = [a.like(0), a, b << steps.resize(Type::I64, false), steps];
@@ -72,7 +72,7 @@ fn long_quotient<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
             let quotient = quotient << 1 | fits.resize(Type::I64, false);
             ([quotient, fits.choose(rest - part, rest), part >> 1, steps - 1], steps.differs(0))
         });
-        smallvec![quotient]
+        SmallVec::from([quotient])
     };
     a.code.branch(((a | b) >> 32).equals(0), short, long)[0]
 }

@@ -3,7 +3,7 @@
 //! Operands of ordinary size take the short way. The rest are brought near 1 first, and their results scaled back.
 
 use cruller_ir::{Op, Type};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::long::{halves, pack};
 use super::term::Term;
@@ -52,9 +52,9 @@ pub fn quotient<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
     let ordinary = is_ordinary(magnitude(a), 800) & is_ordinary(magnitude(b), ESTIMATED);
     let normalise = || {
         let ((a, a_exponent), (b, b_exponent)) = (decompose(a), decompose(b));
-        smallvec![a, b, a_exponent - b_exponent]
+        SmallVec::from([a, b, a_exponent - b_exponent])
     };
-    let parts = a.code.branch(ordinary, || smallvec![a, b, a.code.constant(Type::I32, 0)], normalise);
+    let parts = a.code.branch(ordinary, || SmallVec::from([a, b, a.code.constant(Type::I32, 0)]), normalise);
     let (top, bottom, exponent) = (parts[0], parts[1], parts[2]);
 
     let error = |inverse: Term<'a>| (-bottom).fma(inverse, 1.0);
@@ -80,9 +80,9 @@ pub fn quotient<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
         // With a zero, an infinity or a NaN, the size of the other operand does not matter.
         let single = |x: Term<'a>, mantissa: Term<'a>| is_regular(x).choose(mantissa, x);
         let special = single(a, top) * estimate(Op::EstimateRecip, single(b, bottom));
-        smallvec![(is_regular(a) & is_regular(b)).choose(is_doubtful.choose(corrected, scaled), special)]
+        SmallVec::from([(is_regular(a) & is_regular(b)).choose(is_doubtful.choose(corrected, scaled), special)])
     };
-    a.code.branch(ordinary, || smallvec![quotient], rescale)[0]
+    a.code.branch(ordinary, || SmallVec::from([quotient]), rescale)[0]
 }
 
 /// The square root, by Goldschmidt's iteration and two corrections.
@@ -90,9 +90,9 @@ pub fn root<'a>(x: Term<'a>) -> Term<'a> {
     let ordinary = is_ordinary(upper(x), ESTIMATED);
     let normalise = || {
         let (mantissa, exponent) = decompose(x);
-        smallvec![mantissa * power_of_two(exponent & 1), exponent.binary(Op::Ashr, 1)]
+        SmallVec::from([mantissa * power_of_two(exponent & 1), exponent.binary(Op::Ashr, 1)])
     };
-    let parts = x.code.branch(ordinary, || smallvec![x, x.code.constant(Type::I32, 0)], normalise);
+    let parts = x.code.branch(ordinary, || SmallVec::from([x, x.code.constant(Type::I32, 0)]), normalise);
     let (square, exponent) = (parts[0], parts[1]);
 
     let inverse = estimate(Op::EstimateRsqrt, square);
@@ -103,8 +103,8 @@ pub fn root<'a>(x: Term<'a>) -> Term<'a> {
     let root = correct(correct(rough));
 
     // A negative number has become a NaN by itself.
-    let rescale = || smallvec![(is_regular(x) | x.less(0.0)).choose(root * power_of_two(exponent), x)];
-    x.code.branch(ordinary, || smallvec![root], rescale)[0]
+    let rescale = || SmallVec::from([(is_regular(x) | x.less(0.0)).choose(root * power_of_two(exponent), x)]);
+    x.code.branch(ordinary, || SmallVec::from([root]), rescale)[0]
 }
 
 /// Rounds to an integer. From 2⁵² on a double has no fraction, so adding that much rounds to the nearest.

@@ -12,7 +12,7 @@
 use cruller_ir::passes::{self, Address};
 use cruller_ir::{Flags, Function, InstData, Layout, Leaf, Op, SlotData, Space, System, Type, Value};
 use cruller_program::{Chip, Facts};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::atomics;
 use super::term::{Code, Term, Terms, rewrite};
@@ -208,9 +208,10 @@ impl Plan<'_> {
         if data.op.is_atomic() && ty == Type::I64 && !matches!(place, Place::Anywhere(_)) {
             let steps =
                 || atomics::in_two_steps(data, &code.terms(&data.operands), |step| self.at(code, step, place).pop());
-            return smallvec![
-                self.lock.filter(|_| !is_private).map_or_else(steps, |lock| atomics::locked(code.term(lock), steps))
-            ];
+            return SmallVec::from([self
+                .lock
+                .filter(|_| !is_private)
+                .map_or_else(steps, |lock| atomics::locked(code.term(lock), steps))]);
         }
         if data.op.is_atomic() || elements[0].width() == 32 && data.align >= 4 && !is_private {
             let mut operands = code.terms(&data.operands);
@@ -223,7 +224,7 @@ impl Plan<'_> {
             elements.iter().for_each(|element| bytes.push(element.bits()));
         }
         for Piece { start, size, count, align } in pieces(size * elements.len() as u32, data.align, is_private) {
-            let mut operands: Terms = smallvec![self.address(place, start, align)];
+            let mut operands: Terms = SmallVec::from([self.address(place, start, align)]);
             let mut results = vec![int(size); count as usize];
             if data.op == Op::Store {
                 operands.extend((0..count).map(|index| bytes.get(start + index * size, size)));

@@ -77,7 +77,7 @@ struct Sum<'a> {
     shapes: &'a Shapes,
     depths: &'a SecondaryMap<Value, u32>,
     steps: u32,
-    terms: SmallVec<[Term; 8]>,
+    terms: SmallVec<Term, 8>,
 }
 
 impl Sum<'_> {

@@ -3,7 +3,7 @@
 
 use cruller_ir::shapes::{Range, Shapes};
 use cruller_ir::{Builder, Function, Inst, Leaf, Op, SecondaryMap, Type, Value, passes};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 /// Shrinks what the ranges allow.
 pub fn shrink(function: &mut Function, shapes: &Shapes) {
@@ -12,7 +12,7 @@ pub fn shrink(function: &mut Function, shapes: &Shapes) {
     passes::rewrite(function, |builder, inst| {
         let value = shrunk(builder, inst, &ranges)?;
         ranges[value] = ranges[builder[inst].results[0]];
-        Some(smallvec![value])
+        Some(SmallVec::from([value]))
     });
     passes::replace_leaves(function, |builder, value, leaf| {
         let is_small = matches!(leaf, Leaf::System(_)) && is_dword(ranges[value]);

@@ -24,7 +24,7 @@ pub struct Term<'a> {
 }
 
 /// A short list of terms.
-pub type Terms<'a> = SmallVec<[Term<'a>; 4]>;
+pub type Terms<'a> = SmallVec<Term<'a>, 4>;
 
 /// Replaces each instruction for which `lower` gives results.
 pub fn rewrite(

@@ -92,7 +92,7 @@ impl Areas {
 
     /// The number of each part.
     pub fn members(self) -> impl Iterator<Item = usize> {
-        (0..(u16::BITS - self.0.leading_zeros()) as usize).filter(move |bit| self.0 >> bit & 1 != 0)
+        (0..self.0.bit_width() as usize).filter(move |bit| self.0 >> bit & 1 != 0)
     }
 }
 

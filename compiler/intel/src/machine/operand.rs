@@ -51,7 +51,7 @@ pub enum Input {
     /// `r0`.
     Header,
     /// One dword, or the two of a double.
-    Shared(SmallVec<[Word; 2]>),
+    Shared(SmallVec<Word, 2>),
     /// What differs between threads.
     Thread(ThreadItem),
 }

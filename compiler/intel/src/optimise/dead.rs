@@ -9,8 +9,8 @@ use crate::machine::{Flag, Program, Reg};
 /// Keeps each write of a register or flag that something kept reads. Flags must still be virtual.
 pub fn remove(program: &mut Program) {
     let insts = &program.insts;
-    let mut reg_writers = SecondaryMap::<Reg, SmallVec<[usize; 2]>>::new();
-    let mut flag_writers = SecondaryMap::<Flag, SmallVec<[usize; 2]>>::new();
+    let mut reg_writers = SecondaryMap::<Reg, SmallVec<usize, 2>>::new();
+    let mut flag_writers = SecondaryMap::<Flag, SmallVec<usize, 2>>::new();
     for (index, inst) in insts.iter().enumerate() {
         if let Some(reg) = inst.destination.reg() {
             reg_writers[reg].push(index);

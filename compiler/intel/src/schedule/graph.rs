@@ -15,7 +15,7 @@ const ACCUMULATOR: usize = FLAGS + 4;
 const FIRST_ROW: usize = ACCUMULATOR + 1;
 
 /// The instructions that one must follow, each with the cycles between their starts.
-pub type Edges = SmallVec<[(u32, u32); 4]>;
+pub type Edges = SmallVec<(u32, u32), 4>;
 
 /// Numbers for all that instructions read and write: areas of memory, halves of flags, the accumulator, and the rows of
 /// registers. Like the hardware, this does not tell apart the bytes of a row.
@@ -24,10 +24,10 @@ pub struct Resources {
     is_wide: bool,
     /// The last writer of each resource and its readers since, within the present block.
     writers: Vec<Option<u32>>,
-    readers: Vec<SmallVec<[u32; 4]>>,
+    readers: Vec<SmallVec<u32, 4>>,
 }
 
-type Numbers = SmallVec<[usize; 16]>;
+type Numbers = SmallVec<usize, 16>;
 
 impl Resources {
     /// Numbers the resources of a program.

@@ -20,7 +20,7 @@ struct Item {
 #[derive(Clone, Default)]
 struct Effect {
     birth: Option<u32>,
-    deaths: SmallVec<[u32; 8]>,
+    deaths: SmallVec<u32, 8>,
 }
 
 /// The bytes in use at one point of a block.

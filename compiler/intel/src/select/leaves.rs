@@ -90,7 +90,7 @@ impl Selector<'_> {
 
     /// A constant of one or two dwords in a scalar register.
     pub(super) fn pooled(&mut self, dwords: &[u32]) -> Operand {
-        let words: smallvec::SmallVec<[Word; 2]> = dwords.iter().map(|&bits| Word::Constant(bits)).collect();
+        let words: smallvec::SmallVec<Word, 2> = dwords.iter().map(|&bits| Word::Constant(bits)).collect();
         if self.inputs.len() < MAX_POOLED || self.inputs.contains_key(&Input::Shared(words.clone())) {
             return self.shared(&words);
         }

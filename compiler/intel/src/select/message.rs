@@ -25,10 +25,10 @@ pub(super) enum Item {
 }
 
 /// A short list of items.
-pub(super) type Items = SmallVec<[Item; 8]>;
+pub(super) type Items = SmallVec<Item, 8>;
 
 /// A short list of operands.
-pub(super) type Operands = SmallVec<[Operand; 4]>;
+pub(super) type Operands = SmallVec<Operand, 4>;
 
 /// What to send.
 pub(super) struct Message<'a> {

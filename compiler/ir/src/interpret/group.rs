@@ -105,7 +105,7 @@ impl Group<'_> {
     /// Copies all sources at once, since a target may be a source too.
     fn copy(&mut self, targets: &[Value], sources: &[Value], items: &[usize]) {
         for &item in items {
-            let bits: SmallVec<[u64; 8]> = sources.iter().map(|&source| self.values[source][item]).collect();
+            let bits: SmallVec<u64, 8> = sources.iter().map(|&source| self.values[source][item]).collect();
             targets.iter().zip(bits).for_each(|(&target, bits)| self.set(target, item, bits));
         }
     }
@@ -147,7 +147,7 @@ impl Group<'_> {
     }
 
     fn inst(&mut self, data: &InstData, item: usize, active: &[usize]) -> Result<(), Fault> {
-        let operands: SmallVec<[u64; 4]> = data.operands.iter().map(|&value| self.values[value][item]).collect();
+        let operands: SmallVec<u64, 4> = data.operands.iter().map(|&value| self.values[value][item]).collect();
         let bits = match data.op.effect() {
             _ if data.op.is_access() => return self.access(data, item, &operands),
             _ if data.op == Op::Assembly => return Err(Fault::Unsupported(data.op)),

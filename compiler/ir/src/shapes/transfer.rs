@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Dims, LowBits, Range, Scope, Shape, Shapes, Tile};
 use crate::{Effect, Flags, Function, InstData, MAX_DISPLACEMENT, Op, Value, eval, sign_extend};
 
-type Operands = SmallVec<[Shape; 3]>;
+type Operands = SmallVec<Shape, 3>;
 
 pub(super) fn result(shapes: &Shapes, function: &Function, data: &InstData, result: Value) -> Shape {
     let (tile, bits) = (shapes.tile, function.bits(result));
@@ -63,7 +63,7 @@ fn apply(op: Op, operands: &[Shape], blank: Shape, keeps: bool, tile: Tile) -> S
     let sample = |offset: &dyn Fn(&Shape) -> i64| {
         let value =
             |operand: &Shape| crate::truncate(operand.base.bits.wrapping_add_signed(offset(operand)), operand.bits);
-        eval::pure(op, &operands.iter().map(value).collect::<SmallVec<[u64; 3]>>(), a.bits, bits)
+        eval::pure(op, &operands.iter().map(value).collect::<SmallVec<u64, 3>>(), a.bits, bits)
     };
     if let Some(first) = sample(&|_| 0).filter(|_| ignores_unknown_bits(op, operands)) {
         let at = |item: usize| sample(&|operand| operand.offset(item)).unwrap_or(first);
@@ -92,7 +92,7 @@ fn ignores_unknown_bits(op: Op, operands: &[Shape]) -> bool {
         Op::Mul => constant(a).or(constant(b)).is_some(),
         Op::Shl => constant(b).is_some(),
         Op::Xor if constant(b).is_some_and(|bits| sign_extend(bits, b.bits) == -1) => true,
-        Op::And if constant(b).is_some_and(|mask| 64 - mask.leading_zeros() <= known) => true,
+        Op::And if constant(b).is_some_and(|mask| mask.bit_width() <= known) => true,
         Op::And | Op::Or | Op::Xor => a.is_confined(known) && b.is_confined(known),
         Op::Lshr | Op::Ashr => constant(b).is_some() && a.is_confined(a.base.count),
         Op::Zext | Op::Sext => a.is_confined(a.base.count),
@@ -132,7 +132,7 @@ fn low_bits(op: Op, operands: &[Shape], width: u32) -> LowBits {
     let count = match op {
         Op::Sdiv | Op::Udiv | Op::Srem | Op::Urem if sign_extend(b.bits, from) <= 0 => 0,
         _ if operands.iter().all(|operand| operand.base.count >= operand.bits) => width,
-        Op::And if b.count >= from && 64 - b.bits.leading_zeros() <= a.count => width,
+        Op::And if b.count >= from && b.bits.bit_width() <= a.count => width,
         Op::And => both.max(a.zeros()).max(b.zeros()),
         Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Trunc | Op::Zext | Op::Sext | Op::Bitcast => both,
         Op::Mul => (a.count + b.zeros()).min(b.count + a.zeros()),
@@ -141,6 +141,6 @@ fn low_bits(op: Op, operands: &[Shape], width: u32) -> LowBits {
         Op::Lshr | Op::Ashr => amount.map_or(0, |amount| a.count.saturating_sub(amount)),
         _ => 0,
     };
-    let known: SmallVec<[u64; 3]> = operands.iter().map(|operand| operand.base.bits).collect();
+    let known: SmallVec<u64, 3> = operands.iter().map(|operand| operand.base.bits).collect();
     eval::pure(op, &known, from, width).map_or(LowBits::default(), |bits| LowBits::new(bits, count.min(width)))
 }

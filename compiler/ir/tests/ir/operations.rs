@@ -64,8 +64,8 @@ fn stray_accesses_are_faults() {
         fault.unwrap_err()
     };
     let at = |offset: i32| format!("%0:global = ptr_add arg0+0:global, {offset}:i32\nstore align 4 %0, 1:i32, 2:i32");
-    assert!(matches!(run(&at(4)), Fault::OutOfBounds { .. }));
-    assert!(matches!(run(&at(-4)), Fault::OutOfBounds { .. }));
-    assert!(matches!(run(&at(2)), Fault::Misaligned { .. }));
+    std::assert_matches!(run(&at(4)), Fault::OutOfBounds { .. });
+    std::assert_matches!(run(&at(-4)), Fault::OutOfBounds { .. });
+    std::assert_matches!(run(&at(2)), Fault::Misaligned { .. });
     assert_eq!(run("store align 4 arg1+8:global, 1:i32"), Fault::MissingArgument(1));
 }

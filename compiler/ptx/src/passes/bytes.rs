@@ -71,7 +71,7 @@ pub fn promote_arithmetic(function: &mut Function) {
         };
         let new = builder.resize(word.value, ty, false);
         words.0[new] = Some(word);
-        Some(Values::from_slice(&[new]))
+        Some(Values::from(&[new]))
     });
     passes::simplify(function);
 }

@@ -123,15 +123,15 @@ fn a_wrong_constraint_is_an_error() {
     for operand in [r#""r"(p[0])"#, r#""x"((int)p[0])"#, r#""n"((int)p[0])"#] {
         let module = build(&format!(r#"kernel void k(global long *p) {{ asm volatile("// %0" : : {operand}); }}"#));
         let outcome = compile(&module, "k", hopper(), &Facts::default(), Effort::Quick);
-        assert!(matches!(outcome, Err(Error::Constraint(_))), "{operand}");
+        std::assert_matches!(outcome, Err(Error::Constraint(_)), "{operand}");
     }
 }
 
 #[test]
 fn too_much_private_memory_is_an_error() {
     let module = build("kernel void k(global int *p) { int a[200000]; a[p[0]] = 1; p[1] = a[p[2]]; }");
-    assert!(matches!(
+    std::assert_matches!(
         compile(&module, "k", hopper(), &Facts::default(), Effort::Quick),
         Err(Error::PrivateMemory(800_000))
-    ));
+    );
 }

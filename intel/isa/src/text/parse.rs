@@ -103,7 +103,7 @@ impl<'a> Parser<'a> {
     }
 
     fn predicate(&mut self, word: &str) -> Option<()> {
-        let mut rest = word.strip_prefix('(')?.strip_suffix(')')?;
+        let mut rest = word.strip_circumfix('(', ')')?;
         if take(&mut rest, "W") {
             self.instruction.options |= Options::NO_MASK;
             if !take(&mut rest, "&") {
@@ -130,7 +130,7 @@ impl<'a> Parser<'a> {
     }
 
     fn channels(&mut self, word: &str) -> Option<()> {
-        let (size, offset) = word.strip_prefix('(')?.strip_suffix(')')?.split_once("|M")?;
+        let (size, offset) = word.strip_circumfix('(', ')')?.split_once("|M")?;
         (self.instruction.exec_size, self.instruction.channel_offset) = (size.parse().ok()?, offset.parse().ok()?);
         Some(())
     }

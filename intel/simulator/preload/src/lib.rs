@@ -1,8 +1,7 @@
 //! A virtual i915. Preloaded under a program, it answers for `/dev/dri/renderD128` and hides the other DRM nodes.
 //!
 //! Each open file of the device is a memfd that holds its objects' pages, so that `mmap`, `dup` and `close` need no
-//! help. Only opening and `ioctl` are taken over. The C library declares both as variadic; on x86-64 a fixed last
-//! parameter receives the same register.
+//! help. Only opening and `ioctl` are taken over.
 
 mod context;
 mod device;
@@ -12,7 +11,7 @@ mod object;
 mod parameters;
 mod user;
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_ulong, c_void};
+use std::ffi::{CStr, VaList, c_char, c_int, c_uint, c_ulong, c_void};
 use std::os::fd::BorrowedFd;
 use std::panic::UnwindSafe;
 use std::sync::OnceLock;
@@ -61,23 +60,27 @@ unsafe fn on_node(path: *const c_char, call: impl FnOnce() -> Result<c_int> + Un
 }
 
 /// Defines functions of the C library. Each gives its own answer if it has one, and otherwise calls the original.
+/// After a semicolon come the name of the variadic arguments, and the one that is taken from them.
 macro_rules! take_over {
-    ($(fn $name:ident($($parameter:ident: $type:ty),*) = $answer:expr;)*) => {$(
+    ($(
+        fn $name:ident($($parameter:ident: $type:ty),* $(; $rest:ident, $last:ident = $take:expr)?) = $answer:expr;
+    )*) => {$(
         #[doc = concat!("Stands in for the C library's `", stringify!($name), "`.")]
         ///
         /// # Safety
         /// As for the original.
         #[unsafe(no_mangle)]
-        pub unsafe extern "C" fn $name($($parameter: $type),*) -> c_int {
-            type Original = unsafe extern "C" fn($($type),*) -> c_int;
+        pub unsafe extern "C" fn $name($($parameter: $type),* $(, mut $rest: ...)?) -> c_int {
+            type Original = unsafe extern "C" fn($($parameter: $type),* $(, $rest: ...)?) -> c_int;
             static ORIGINAL: OnceLock<Original> = OnceLock::new();
             // SAFETY: the C library has this symbol with this signature, and the caller keeps to its contract, which
             // is all that the answer needs too.
             unsafe {
+                $(let $last = $take;)?
                 $answer.unwrap_or_else(|| {
                     let symbol = concat!(stringify!($name), "\0").as_ptr().cast();
                     let find = || std::mem::transmute::<*mut c_void, Original>(libc::dlsym(libc::RTLD_NEXT, symbol));
-                    ORIGINAL.get_or_init(find)($($parameter),*)
+                    ORIGINAL.get_or_init(find)($($parameter),* $(, $last)?)
                 })
             }
         }
@@ -85,14 +88,29 @@ macro_rules! take_over {
 }
 
 take_over! {
-    fn open(path: *const c_char, flags: c_int, mode: c_uint) = on_node(path, device::open);
-    fn open64(path: *const c_char, flags: c_int, mode: c_uint) = on_node(path, device::open);
+    fn open(path: *const c_char, flags: c_int; rest, mode = mode(flags, &mut rest)) =
+        on_node(path, device::open);
+    fn open64(path: *const c_char, flags: c_int; rest, mode = mode(flags, &mut rest)) =
+        on_node(path, device::open);
     fn __open_2(path: *const c_char, flags: c_int) = on_node(path, device::open);
     fn __open64_2(path: *const c_char, flags: c_int) = on_node(path, device::open);
-    fn openat(folder: c_int, path: *const c_char, flags: c_int, mode: c_uint) = on_node(path, device::open);
-    fn openat64(folder: c_int, path: *const c_char, flags: c_int, mode: c_uint) = on_node(path, device::open);
+    fn openat(folder: c_int, path: *const c_char, flags: c_int; rest, mode = mode(flags, &mut rest)) =
+        on_node(path, device::open);
+    fn openat64(folder: c_int, path: *const c_char, flags: c_int; rest, mode = mode(flags, &mut rest)) =
+        on_node(path, device::open);
     fn access(path: *const c_char, mode: c_int) = on_node(path, || Ok(0));
-    fn ioctl(file: c_int, request: c_ulong, argument: *mut c_void) = on_device(file, request, argument);
+    fn ioctl(file: c_int, request: c_ulong; rest, argument = rest.next_arg::<*mut c_void>()) =
+        on_device(file, request, argument);
+}
+
+/// The permissions of a new file, which callers pass only when `flags` may make one.
+///
+/// # Safety
+/// `rest` holds the arguments of a call of `open` that follow `flags`.
+unsafe fn mode(flags: c_int, rest: &mut VaList) -> c_uint {
+    let creates = flags & libc::O_CREAT != 0 || flags & libc::O_TMPFILE == libc::O_TMPFILE;
+    // SAFETY: the caller's promise.
+    if creates { unsafe { rest.next_arg() } } else { 0 }
 }
 
 /// Answers an ioctl if it is one of DRM's on our device.

@@ -19,7 +19,7 @@ pub struct Flow {
     /// The channels that have yet to return from the innermost call.
     called: u32,
     /// The other channels, by their offsets.
-    parked: SmallVec<[(u32, u32); 8]>,
+    parked: SmallVec<(u32, u32), 8>,
     /// The [`hint`]s of those offsets, so that most instructions need not search them.
     hints: u64,
 }

@@ -32,7 +32,7 @@ pub struct Step {
 
 #[expect(clippy::large_enum_variant, reason = "the large one is the common one, and a box would slow it")]
 pub enum Action {
-    Alu(SmallVec<[Alu; 1]>),
+    Alu(SmallVec<Alu, 1>),
     Branch(Branch),
     Send(Send),
     Wait,
@@ -71,7 +71,7 @@ impl<'a> Program<'a> {
     }
 
     /// Up to 16 bytes: a compacted instruction may end its object.
-    fn fetch(&self, offset: u32) -> Result<SmallVec<[u32; 20]>, Cause> {
+    fn fetch(&self, offset: u32) -> Result<SmallVec<u32, 20>, Cause> {
         require!(offset < LONGEST_KERNEL, "a jump leaves the kernel");
         let address = self.launch.kernel() + aligned(offset.into(), GRAIN.into())?;
         self.launch.memory.read_many(address, 4).or_else(|_| self.launch.memory.read_many(address, 2))

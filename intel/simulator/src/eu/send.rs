@@ -78,12 +78,12 @@ impl Thread {
         for registers in [&first, &second, &response] {
             self.scoreboard.wait_for(registers.clone());
         }
-        let mut payload = SmallVec::<[u32; 128]>::from_slice(self.registers.general(first.clone()));
-        payload.extend_from_slice(self.registers.general(second.clone()));
+        let mut payload = SmallVec::<u32, 128>::from(self.registers.general(first.clone()));
+        payload.extend(self.registers.general(second.clone()));
 
         let lanes = send.enable.running(&self.registers, self.flow.active);
         let (local_page, clock) = (self.registers.local_page(), self.scoreboard.clock());
-        let mut dropped = SmallVec::<[u32; 8]>::new();
+        let mut dropped = SmallVec::<u32, 8>::new();
         let response_dwords = if send.places[2].is_some() {
             self.registers.general_mut(response.clone())
         } else {

@@ -38,7 +38,7 @@ pub struct Footprint {
     /// The lanes of an atomic operation, which go one at a time.
     pub atomics: u64,
     pub texels: u64,
-    lines: SmallVec<[u64; 16]>,
+    lines: SmallVec<u64, 16>,
     recent_line: Option<u64>,
     /// For each bank of local memory, one more than the last dword read from it, and its number of passes.
     banks: [(u32, u32); BANKS],

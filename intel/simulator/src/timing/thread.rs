@@ -24,7 +24,7 @@ const ADDRESS: u8 = REGISTER_COUNT as u8;
 const ACCUMULATORS: u8 = ADDRESS + 1;
 const FLAGS: u8 = ACCUMULATORS + 10;
 
-type Entries = SmallVec<[u8; 16]>;
+type Entries = SmallVec<u8, 16>;
 
 /// What an instruction costs, apart from any message.
 pub struct Cost {

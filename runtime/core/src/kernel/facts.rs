@@ -14,7 +14,7 @@ pub(super) struct Observation {
     /// The facts of the range, without any of the arguments'.
     general: Facts,
     /// By the index of the argument.
-    arguments: SmallVec<[Option<ArgumentFact>; 16]>,
+    arguments: SmallVec<Option<ArgumentFact>, 16>,
     /// The work-items in the range.
     pub items: u64,
     /// The work-items in a full group.
@@ -118,7 +118,7 @@ impl Observation {
     #[cfg(test)]
     pub fn of_integer(items: u64, value: u64) -> Self {
         let general = Facts { local_size: Some([1; 3]), global_size: Some([items, 1, 1]), ..Facts::default() };
-        Self { general, arguments: smallvec::smallvec![Some(ArgumentFact::Integer(value))], items, group_size: 1 }
+        Self { general, arguments: SmallVec::from([Some(ArgumentFact::Integer(value))]), items, group_size: 1 }
     }
 }
 

@@ -176,7 +176,7 @@ impl KernelLaunch {
     ) -> Result<Progress> {
         let Self { variants, variant, is_trial, range, block, slots, indirect, .. } = self;
         let parameters = &variants.signature.parameters;
-        let mut bindings = SmallVec::<[Binding; 8]>::new();
+        let mut bindings = SmallVec::<Binding, 8>::new();
         for (index, (parameter, slot)) in parameters.iter().zip(&*slots).enumerate() {
             if let Slot::Memory(resource, offset) = slot {
                 let binding = bind(processor, resource, Some((index, parameter.kind)))?;

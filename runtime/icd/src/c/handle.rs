@@ -83,7 +83,7 @@ pub fn retain<T: Object>(object: Ref<T>) -> Result {
 pub fn release<T: Object>(object: Ref<T>) -> Result {
     let references = &object.header().references;
     references
-        .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |count| count.checked_sub(1))
+        .try_update(Ordering::Relaxed, Ordering::Relaxed, |count| count.checked_sub(1))
         .map_err(|_| T::INVALID)?;
     drop(ManuallyDrop::into_inner(object.0));
     Ok(())

@@ -29,7 +29,7 @@ fn each_failed_allocation_fails_one_call_and_a_second_try_works() {
         rig.add(0..8, 1).inspect_err(|&error| errors.push(error)).or_else(|_| rig.add(0..8, 1)).unwrap();
         assert_eq!(rig.finish().unwrap().len(), 1);
         assert_eq!(rig.read().unwrap(), [1; 8]);
-        assert!(matches!(errors[..], [Error::MemObjectAllocationFailure | Error::OutOfResources]), "{errors:?}");
+        std::assert_matches!(errors[..], [Error::MemObjectAllocationFailure | Error::OutOfResources], "{errors:?}");
     });
 }
 

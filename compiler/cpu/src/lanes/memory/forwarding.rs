@@ -126,9 +126,8 @@ impl Lanes<'_> {
         };
         let piece = |spot: Spot| {
             let running = self.writer.as_constants(self.covering(mask, layout, spot));
-            let lane = |(lane, item)| {
-                Some(Some(at(item)?).filter(|_| running.as_ref().is_none_or(|on: &Vec<u64>| on[lane] != 0)))
-            };
+            let lane =
+                |(lane, item)| Some(running.as_ref().is_none_or(|on: &Vec<u64>| on[lane] != 0).then_some(at(item)?));
             self.items(layout, spot).enumerate().map(lane).collect()
         };
         self.spots(layout).map(piece).collect()

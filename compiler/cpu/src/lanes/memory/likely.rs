@@ -18,7 +18,7 @@ pub(super) struct Guess {
 
 impl Lanes<'_> {
     pub(super) fn guess_stride(&self, data: &InstData) -> Option<Guess> {
-        let address = Some(Address::of(self.function, data.operands[0])).filter(|_| self.width > 1)?;
+        let address = (self.width > 1).then(|| Address::of(self.function, data.operands[0]))?;
         let mut witness = address.offset.filter(|_| !self.varying(address.base).contains(Dims::X))?;
         let bytes = likely_stride(self.function, self.shapes, witness)?;
         let size = i64::from(self.function.bytes(data.elements()[0]));
@@ -29,7 +29,7 @@ impl Lanes<'_> {
         {
             witness = inner;
         }
-        Some(Guess { witness, stride: likely_stride(self.function, self.shapes, witness)?, bytes }).filter(|_| is_dense)
+        is_dense.then_some(Guess { witness, stride: likely_stride(self.function, self.shapes, witness)?, bytes })
     }
 
     /// The operand that a value follows linearly, if all else in it is the same along a row.
