@@ -263,7 +263,7 @@ impl Function {
     }
 
     /// The truth value that a value is the complement of.
-    fn complement(&self, truth: Value) -> Option<Value> {
+    pub fn complement(&self, truth: Value) -> Option<Value> {
         self.operands_of(truth, Op::Xor).filter(|&[_, ones]| self.as_constant(ones) == Some(1)).map(|[inner, _]| inner)
     }
 

@@ -55,6 +55,11 @@ pub struct Loop {
 }
 
 impl Node {
+    /// The instruction that the node is, if it is one.
+    pub fn as_inst<'a>(&self, function: &'a Function) -> Option<&'a InstData> {
+        if let Self::Inst(inst) = self { Some(&function[*inst]) } else { None }
+    }
+
     /// The blocks directly inside the node.
     pub fn blocks(&self) -> &[Block] {
         match self {
@@ -116,6 +121,11 @@ impl Node {
         }
     }
 
+    /// Whether the node is, or holds, a loop.
+    pub fn has_loop(&self) -> bool {
+        matches!(self, Self::Loop(_)) || self.blocks().iter().any(Block::has_loop)
+    }
+
     /// Whether the node is, or holds, an instruction that passes a test.
     pub fn any_inst(&self, function: &Function, test: &impl Fn(&InstData) -> bool) -> bool {
         match self {
@@ -129,6 +139,16 @@ impl Block {
     /// Visits each node at any depth, in program order.
     pub fn for_each_node<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
         self.nodes.iter().for_each(|node| node.for_each_node(visit));
+    }
+
+    /// Whether it holds only instructions.
+    pub fn is_straight(&self) -> bool {
+        self.nodes.iter().all(|node| matches!(node, Node::Inst(_)))
+    }
+
+    /// Whether it holds a loop at any depth.
+    pub fn has_loop(&self) -> bool {
+        self.nodes.iter().any(Node::has_loop)
     }
 
     /// Each instruction at any depth, in program order.

@@ -222,7 +222,7 @@ impl Listing {
     /// Reads the kernels of a text. Each starts at `.kernel NAME`; code before the first is a kernel without a name.
     pub fn parse(generation: Generation, text: &str) -> Result<Vec<Self>, ListingError> {
         let mut readers: Vec<Reader> = Vec::new();
-        for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+        for (line, number) in text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).zip(1..) {
             let line = line.trim();
             let line = line.strip_prefix("/*").and_then(|rest| rest.split_once("*/")).map_or(line, |(_, rest)| rest);
             let line = line.split_once("//").map_or(line, |(code, _)| code).trim();

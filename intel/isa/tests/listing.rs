@@ -68,9 +68,12 @@ fn listings_assemble_back_to_the_same_bytes() {
             decode_all(generation, &code).map(|(offset, decoded)| (offset, decoded.unwrap())).collect();
         assert_eq!(decoded, listing.instructions().unwrap());
         let both = text_of(&listing) + &text_of(&Listing::disassemble(generation, "again", &code).unwrap());
-        let reread = Listing::parse(generation, &format!("\u{feff}{}", both.replace('\n', "\r\n"))).unwrap();
-        let reread: Vec<_> = reread.iter().map(|kernel| (kernel.name.as_str(), kernel.assemble().unwrap())).collect();
-        assert_eq!(reread, [("count", code.clone()), ("again", code.clone())]);
+        for end in ["\r\n", "\r"] {
+            let reread = Listing::parse(generation, &format!("\u{feff}{}", both.replace('\n', end))).unwrap();
+            let reread: Vec<_> =
+                reread.iter().map(|kernel| (kernel.name.as_str(), kernel.assemble().unwrap())).collect();
+            assert_eq!(reread, [("count", code.clone()), ("again", code.clone())]);
+        }
         if chip != Chip::Ivb {
             iga::check(chip, &code).unwrap();
         }

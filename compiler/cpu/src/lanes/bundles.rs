@@ -68,8 +68,7 @@ impl Lanes<'_> {
     /// Writes like instructions as one, if some of their operands are a vector already.
     fn bundle(&mut self, nodes: &[Node]) -> Option<()> {
         let (w, function) = (self.writer, self.function);
-        let data = |node: &Node| if let Node::Inst(inst) = node { Some(&function[*inst]) } else { None };
-        let members: Vec<&InstData> = nodes.iter().map(data).collect::<Option<_>>()?;
+        let members: Vec<&InstData> = nodes.iter().map(|node| node.as_inst(function)).collect::<Option<_>>()?;
         let column = |index: usize| members.iter().map(|data| self.first(data.operands[index])).collect();
         let columns: Vec<Vec<Val>> = (0..members[0].operands.len()).map(column).collect();
         let vectors: Vec<Option<Val>> = columns.iter().map(|column| w.reassemble(column)).collect();

@@ -63,7 +63,7 @@ pub fn follows_ids(function: &Function, shapes: &Shapes, condition: Value) -> bo
 
 /// How many of the first nodes look like the elements of one operation on vectors, and fit a register: 1 or more.
 pub fn bundle_length<N: Borrow<Node>>(function: &Function, nodes: &[N], simd: Simd) -> usize {
-    let data = |node: &N| if let Node::Inst(inst) = node.borrow() { Some(&function[*inst]) } else { None };
+    let data = |node: &N| node.borrow().as_inst(function);
     let types = |data: &InstData| -> SmallVec<Type, 4> {
         data.results.iter().chain(&data.operands).map(|&value| function.ty(value)).collect()
     };

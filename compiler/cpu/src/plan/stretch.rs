@@ -245,12 +245,11 @@ fn flatten<'a>(function: &Function, block: &'a Block, nodes: &mut Vec<&'a Node>)
 
 /// The cycles that a work-item takes to issue some nodes by itself, with its own vectors whole if it loads any.
 fn scalar_work(function: &Function, mut nodes: &[&Node], simd: Simd) -> f64 {
-    let data = |node: &Node| if let Node::Inst(inst) = node { Some(&function[*inst]) } else { None };
-    let has_vectors = nodes.iter().filter_map(|node| data(node)).any(|data| data.results.len() >= 4);
+    let has_vectors = nodes.iter().filter_map(|node| node.as_inst(function)).any(|data| data.results.len() >= 4);
     let mut cycles = 0.0;
     while let [first, ..] = nodes {
         let cost = |data: &InstData| f64::from(latency(data.op).max(2)) / if data.op == Op::Load { 16.0 } else { 8.0 };
-        cycles += data(first).map_or(0.0, cost);
+        cycles += first.as_inst(function).map_or(0.0, cost);
         nodes = &nodes[if has_vectors { bundle_length(function, nodes, simd) } else { 1 }..];
     }
     cycles

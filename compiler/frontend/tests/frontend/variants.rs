@@ -12,7 +12,7 @@ fn nodes(block: &cruller_ir::Block) -> Vec<&Node> {
 }
 
 fn instructions(kernel: &Kernel, op: Op) -> Vec<&InstData> {
-    let data = |node: &Node| if let Node::Inst(inst) = node { Some(&kernel.function[*inst]) } else { None };
+    let data = |node: &Node| node.as_inst(&kernel.function);
     nodes(&kernel.function.body).into_iter().filter_map(data).filter(|data| data.op == op).collect()
 }
 

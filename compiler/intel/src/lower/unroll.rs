@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use cruller_ir::passes::{self, Remainder};
 use cruller_ir::shapes::{Scope, Shapes, Tile};
-use cruller_ir::{Effect, Function, Loop, Node};
+use cruller_ir::{Effect, Function, Loop};
 use cruller_program::Facts;
 
 /// The most instructions of an unrolled body.
@@ -19,9 +19,7 @@ const MAX_OTHER_TIMES: usize = 4;
 
 /// Unrolls the innermost loops that have no branches.
 pub fn unroll(function: &mut Function, facts: &Facts) {
-    let mut has_loop = false;
-    function.body.for_each_node(&mut |node| has_loop |= matches!(node, Node::Loop(_)));
-    if has_loop {
+    if function.body.has_loop() {
         let (shapes, room) = (Shapes::new(function, facts, Tile::ITEM), Cell::new(GROWTH));
         passes::unroll_loops(function, Remainder::Halving, &|function, node| {
             let times = times(function, &shapes, node, room.get())?;
@@ -35,7 +33,7 @@ pub fn unroll(function: &mut Function, facts: &Facts) {
 /// How many iterations to do at a time, if more than one.
 fn times(function: &Function, shapes: &Shapes, node: &Loop, room: usize) -> Option<usize> {
     let has = |effect: Effect| node.body.any_inst(function, &|data| data.op.effect() == effect);
-    if has(Effect::Sync) {
+    if has(Effect::Sync) || !node.body.is_straight() {
         return None;
     }
     let (size, is_in_step) = (node.body.nodes.len(), shapes[node.repeat].scope <= Scope::SubGroup);

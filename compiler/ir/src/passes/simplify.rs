@@ -85,9 +85,7 @@ impl Simplifier {
 
     fn branch(&mut self, builder: &mut Builder, mut node: Box<If>) {
         self.read(std::slice::from_mut(&mut node.condition));
-        if let Some([inner, ones]) = builder.operands_of(node.condition, Op::Xor)
-            && builder.as_constant(ones).is_some()
-        {
+        if let Some(inner) = builder.complement(node.condition) {
             node.condition = inner;
             node.arms.swap(0, 1);
         }

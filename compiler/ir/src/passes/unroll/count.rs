@@ -17,17 +17,14 @@ pub struct Count {
 }
 
 impl Count {
-    /// That of a loop without inner nodes, if it has one.
+    /// That of a loop, if it has one.
     pub fn of(function: &Function, node: &Loop) -> Option<Self> {
         let is_inside = |value: &Value| {
             node.parameters.contains(value)
                 || node.body.nodes.iter().any(|inner| inner.results(function).contains(value))
         };
-        let data = function.producer(node.repeat)?;
-        let (is_inverted, data) = match data.op {
-            Op::Xor if function.as_constant(data.operands[1]).is_some() => (true, function.producer(data.operands[0])?),
-            _ => (false, data),
-        };
+        let inverse = function.complement(node.repeat);
+        let (is_inverted, data) = (inverse.is_some(), function.producer(inverse.unwrap_or(node.repeat))?);
         let &[first, second] = &data.operands[..] else { return None };
         let (test, tested, bound) = match (data.op, is_inverted) {
             (Op::Slt | Op::Sle | Op::Ult | Op::Ule | Op::Ne, false) => (data.op, first, second),
