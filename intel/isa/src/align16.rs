@@ -40,14 +40,14 @@ impl Instruction {
         let mut plain = Self { options: self.options - Options::ALIGN16, ..*self };
         let destination = &mut plain.destination;
         if let (mask @ 1..WRITE_ALL, Place::Direct { offset, .. }) = (destination.write_mask, &mut destination.place) {
-            *offset += mask.trailing_zeros() as u8 * destination.ty.size().min(4);
+            *offset = offset.checked_add(mask.trailing_zeros() as u8 * destination.ty.size().min(4))?;
             plain.exec_size = 1;
         }
         destination.write_mask = WRITE_ALL;
         for source in &mut plain.sources {
             let Source::Register(source) = source else { continue };
             if let (true, Place::Direct { offset, .. }) = (source.swizzle != Swizzle::IDENTITY, &mut source.place) {
-                *offset += source.swizzle.0[0] * 4;
+                *offset = offset.checked_add(source.swizzle.0[0] * 4)?;
                 (source.region, source.swizzle) = (Region::SCALAR, Swizzle::IDENTITY);
             }
         }

@@ -202,7 +202,7 @@ impl Region {
             _ if exec_size == 1 => Some(0),
             Self { width: 1, vertical, .. } => Some(vertical),
             Self { vertical, width, horizontal } => {
-                (width >= exec_size || vertical == width * horizontal).then_some(horizontal)
+                (width >= exec_size || width.checked_mul(horizontal) == Some(vertical)).then_some(horizontal)
             }
         }
     }

@@ -89,3 +89,14 @@ fn faults_in_text_name_their_line() {
     assert_eq!(fault("twice:\ntwice:"), "line 2: expected a new label, found `twice`");
     assert_eq!(fault("nop nop"), "line 1: expected the end of the instruction, found `nop`");
 }
+
+#[test]
+fn offsets_and_strides_beyond_their_fields_do_not_assemble() {
+    for text in [
+        "mad (4|M0) r2.63<1>.w:f r4.0<4;4,1>:f r6.0<4;4,1>:f r8.0<4;4,1>:f {Align16}",
+        "mad (4|M0) r2.0<1>:f r4.0<4;4,1>:f r6.0<4;4,1>:f r8.63<4;4,1>.wwww:f {Align16}",
+        "madm (4|M0) r2.mme1:df r4.nomme<4;2,200>:df r6.mme0:df r8.mme2:df",
+    ] {
+        assert!(Listing::parse(Generation::Gen9, text).unwrap()[0].assemble().is_err(), "{text}");
+    }
+}
