@@ -39,6 +39,7 @@ fn kernels_that_break_rules_are_stopped() {
             "indirect address",
         ),
         (Chip::Skl, "(f0.0) goto (16|M0) 16 4096".into(), "channels wait at offset 0x1040"),
+        (Chip::Skl, "send (16|M0) r6:ud r4 0x2 0x03060000".into(), "sampling in 32 lanes is not simulated"),
         (Chip::Hsw, READ_LOCAL.into(), "sr0.1"),
     ] {
         let text = message(Rig::new(chip), &body);
