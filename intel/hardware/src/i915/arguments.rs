@@ -177,16 +177,6 @@ arguments! {
         aper_available_size: u64,
     }
 
-    /// Asks for the offset at which `mmap` on the device maps an object through the aperture.
-    GemMmapGtt: drm_i915_gem_mmap_gtt, I915_GEM_MMAP_GTT = READ_WRITE 0x64 {
-        /// The object.
-        handle: u32,
-        /// Zero.
-        pad: u32,
-        /// Out: the offset.
-        offset: u64,
-    }
-
     /// Asks for the offset at which `mmap` on the device maps an object.
     GemMmapOffset: drm_i915_gem_mmap_offset, I915_GEM_MMAP_OFFSET = READ_WRITE 0x64 {
         /// The object.

@@ -44,8 +44,6 @@ constants! {
 
     /// Flags of a submission.
     exec: u64 = I915_EXEC_ {
-        RING_MASK = 0x3f,
-        DEFAULT = 0,
         RENDER = 1,
         NO_RELOC = 1 << 11,
         HANDLE_LUT = 1 << 12,
