@@ -13,6 +13,9 @@ use tempfile::TempDir;
 
 use crate::Session;
 
+/// Every chip that [`Setup::simulated`] takes.
+pub const CHIPS: [&str; 10] = ["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "kbl", "glk", "cfl"];
+
 /// In the child, the number of the call of [`Setup::run`] that it was started for.
 const CHILD: &str = "CRULLER_TEST_CHILD";
 
@@ -156,7 +159,7 @@ impl Running {
     /// Waits for its end, and fails the test if the body failed.
     pub fn finish(self) -> Printed {
         let ended = self.child.wait_with_output().unwrap();
-        let [output, errors] = [&ended.stdout, &ended.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        let [output, errors] = [ended.stdout, ended.stderr].map(String::from_utf8_lossy_owned);
         assert!(ended.status.success(), "{} under {}\n{output}{errors}", ended.status, self.description);
         let (_, output) = output.split_once("running 1 test\n").expect("the child runs this test");
         Printed { output: output.into(), errors }

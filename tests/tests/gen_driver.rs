@@ -1,6 +1,6 @@
 //! The Gen driver under whole programs, on simulated GPUs.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::c_void;
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::{FromRawFd, IntoRawFd};
@@ -12,9 +12,7 @@ use std::{mem, ptr};
 use cruller_tests::opencl3::error_codes::*;
 use cruller_tests::opencl3::memory::*;
 use cruller_tests::opencl3::types::*;
-use cruller_tests::{PRODUCTS, Session, Setup, Value, read_on};
-
-const CHIPS: [&str; 10] = ["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "kbl", "glk", "cfl"];
+use cruller_tests::{CHIPS, PRODUCTS, Session, Setup, Value, read_on};
 
 /// One chip of each generation.
 const GENERATIONS: [&str; 4] = ["ivb", "hsw", "bdw", "skl"];
@@ -75,6 +73,15 @@ fn new_image(cl: &Session, kind: cl_mem_object_type, [width, height, depth]: [us
     .unwrap()
 }
 
+fn read_image(cl: &Session, image: &Image, region: [usize; 3]) -> Vec<u32> {
+    let mut pixels = vec![0; region.iter().product()];
+    let into = pixels.as_mut_ptr().cast();
+    // SAFETY: the call blocks, and the pixels fill the region.
+    unsafe { cl.queue.enqueue_read_image(image, CL_BLOCKING, [0; 3].as_ptr(), region.as_ptr(), 0, 0, into, &[]) }
+        .unwrap();
+    pixels
+}
+
 /// The driver chooses how each kind of image lies in memory, and both the host and the GPU must find its pixels.
 #[test]
 fn kernels_and_the_host_agree_on_where_pixels_are() {
@@ -96,16 +103,11 @@ fn kernels_and_the_host_agree_on_where_pixels_are() {
                      }}"
                 ));
                 let [width, height, depth] = size;
-                let mut pixels: Vec<u32> = (0..(width * height * depth) as u32).map(|index| index * 7).collect();
+                let pixels: Vec<u32> = (0..(width * height * depth) as u32).map(|index| index * 7).collect();
                 let [from, to] = [0, 1].map(|_| new_image(cl, kind, size, &pixels));
                 cl.launch(&kernel, &[&from, &to], &size, &[]);
                 let region = if kind == CL_MEM_OBJECT_IMAGE1D_ARRAY { [width, depth, 1] } else { size };
-                let into = pixels.as_mut_ptr().cast();
-                // SAFETY: the call blocks, and the pixels fill the region.
-                unsafe {
-                    cl.queue.enqueue_read_image(&to, CL_BLOCKING, [0; 3].as_ptr(), region.as_ptr(), 0, 0, into, &[])
-                }
-                .unwrap();
+                let pixels = read_image(cl, &to, region);
                 let expected = |index| {
                     index * 7 + (index % width + ((index / width % height) << 8) + ((index / width / height) << 16))
                 };
@@ -138,16 +140,6 @@ fn import(cl: &Session, properties: &[u64], length: usize) -> Result<Buffer<u8>,
         .map_err(|error| error.0)
 }
 
-#[link(name = "OpenCL")]
-unsafe extern "C" {
-    fn clGetExtensionFunctionAddressForPlatform(platform: *mut c_void, name: *const c_char) -> *mut c_void;
-}
-
-fn extension_function(cl: &Session, name: &CStr) -> *mut c_void {
-    // SAFETY: the platform is the device's, and the name is a C string.
-    unsafe { clGetExtensionFunctionAddressForPlatform(cl.devices[0].platform().unwrap(), name.as_ptr()) }
-}
-
 /// To the simulator, a file stands for another device's dma-buf.
 #[test]
 fn a_dma_buf_is_imported_and_handed_back_from_either_device() {
@@ -168,7 +160,7 @@ fn a_dma_buf_is_imported_and_handed_back_from_either_device() {
             let hand_over = |name| {
                 // SAFETY: both functions have this type, and are given one object.
                 let status = unsafe {
-                    let function: HandOver = mem::transmute(extension_function(cl, name));
+                    let function = cl.extension::<Option<HandOver>>(name).unwrap();
                     function(queue.get(), 1, &buffer.get(), 0, ptr::null(), ptr::null_mut())
                 };
                 assert_eq!(status, CL_SUCCESS);
@@ -194,7 +186,7 @@ fn an_exported_buffer_imports_as_the_same_bytes() {
         let mut descriptor = -1;
         // SAFETY: the function has this type, and gives a descriptor that is ours.
         let dma_buf = unsafe {
-            let export: Export = mem::transmute(extension_function(cl, c"clGetMemObjectFdIntel"));
+            let export = cl.extension::<Option<Export>>(c"clGetMemObjectFdIntel").unwrap();
             assert_eq!(export(cl.context.get(), original.get(), &mut descriptor), CL_SUCCESS);
             File::from_raw_fd(descriptor)
         };
@@ -234,16 +226,14 @@ fn sub_groups_move_blocks_of_an_images_bytes() {
                 let kernel = cl.kernel(&format!(
                     "__attribute__((intel_reqd_sub_group_size({lanes})))
                      kernel void k(read_only image2d_t from, write_only image2d_t to) {{
-                         intel_sub_group_block_write{suffix}2(to, (int2)(4, 1), intel_sub_group_block_read{suffix}2(from, (int2)(3, 0)));
+                         intel_sub_group_block_write{suffix}2(to, (int2)(4, 1),
+                            intel_sub_group_block_read{suffix}2(from, (int2)(3, 0)));
                      }}"
                 ));
-                let mut pixels = vec![0_u32; WIDTH * 3];
-                let [from, to] = [&bytemuck::pod_collect_to_vec(&bytes), &pixels]
-                    .map(|pixels| new_image(cl, CL_MEM_OBJECT_IMAGE2D, [WIDTH, 3, 1], pixels));
+                let [from, to] = [bytemuck::pod_collect_to_vec(&bytes), vec![0; WIDTH * 3]]
+                    .map(|pixels| new_image(cl, CL_MEM_OBJECT_IMAGE2D, [WIDTH, 3, 1], &pixels));
                 cl.launch(&kernel, &[&from, &to], &[lanes], &[lanes]);
-                let (region, into) = ([WIDTH, 3, 1], pixels.as_mut_ptr().cast());
-                // SAFETY: the call blocks, and the pixels fill the region.
-                unsafe { cl.queue.enqueue_read_image(&to, CL_BLOCKING, [0; 3].as_ptr(), region.as_ptr(), 0, 0, into, &[]) }.unwrap();
+                let pixels = read_image(cl, &to, [WIDTH, 3, 1]);
                 let mut expected = vec![0; bytes.len()];
                 for row in [0, 4 * WIDTH] {
                     expected[row + 4 * WIDTH + 4..][..lanes * size].copy_from_slice(&bytes[row + 3..][..lanes * size]);
@@ -252,51 +242,4 @@ fn sub_groups_move_blocks_of_an_images_bytes() {
             }
         });
     }
-}
-
-/// Gen's arithmetic flushes subnormal singles. A function may take one for zero or for what it is, but for nothing else.
-#[test]
-fn a_subnormal_operand_is_flushed_or_kept() {
-    type Reference = fn(f64) -> f64;
-    let functions: [(&str, Reference); 6] = [
-        ("log(x)", f64::ln),
-        ("log2(x)", f64::log2),
-        ("pow(x, 0.125f)", |x| x.powf(0.125)),
-        ("cbrt(x)", f64::cbrt),
-        ("ldexp(x, 100)", |x| x * 2_f64.powi(100)),
-        ("logb(x)", |x| x.log2().floor()),
-    ];
-    let operands = [1, 0x1000, 0x26_ede1, 0x7f_ffff].map(f32::from_bits);
-    Setup::simulated("skl").run(|cl| {
-        for (call, reference) in functions {
-            let numbers = cl.buffer(&operands);
-            let source =
-                format!("kernel void k(global float *p) {{ p += get_global_id(0); float x = *p; *p = {call}; }}");
-            cl.launch(&cl.kernel(&source), &[&numbers], &[operands.len()], &[]);
-            for (x, found) in operands.into_iter().zip(cl.read(&numbers)) {
-                let (found, kept) = (f64::from(found), reference(x.into()));
-                assert!(found == reference(0.0) || (found / kept - 1.0).abs() < 1e-5, "{call} is {found} at {x:e}");
-            }
-        }
-    });
-}
-
-/// The operands and the steps on the way may be subnormal.
-#[test]
-fn exact_functions_are_right_near_the_least_normal_number() {
-    let least = f32::MIN_POSITIVE;
-    let cases = [
-        ("fmod(x, y)", [4.875 * 2.25 * least, 2.25 * least], 0.875 * 2.25 * least),
-        ("(remquo(x, y, &n), n)", [5.25 * least, 1.5 * least], 4.0),
-        ("nextafter(x, y)", [-least.next_down(), -1.0], -least),
-        ("!isnan(rootn(x, 2)) && rootn(x, 2) != 0", [-0.5 * least, 0.0], 0.0),
-    ];
-    Setup::simulated("skl").run(|cl| {
-        for (call, operands, expected) in cases {
-            let source = format!("kernel void k(global float *p) {{ int n; float x = p[0], y = p[1]; *p = {call}; }}");
-            let numbers = cl.buffer(&operands);
-            cl.launch(&cl.kernel(&source), &[&numbers], &[1], &[]);
-            assert_eq!(cl.read(&numbers)[0], expected, "{call}");
-        }
-    });
 }

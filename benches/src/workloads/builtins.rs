@@ -1,7 +1,7 @@
 //! One builtin at a time, in a loop that is bound by arithmetic.
 
 use super::Element::Float;
-use super::{Argument, Inputs, Launch, Workload, int, output};
+use super::{Inputs, Launch, Workload, int, output};
 
 /// Lists workloads as `name = "expression"`, under the type that `kernels/builtin.cl` is to work in.
 macro_rules! calls {
@@ -97,9 +97,8 @@ calls! {
 }
 
 fn launch(inputs: &mut Inputs) -> Launch {
-    const SIDE: usize = 256;
     let n = inputs.size(64, 1 << 15, 1 << 22);
-    let image = Argument::Image(SIDE, (0..4 * SIDE * SIDE).map(|_| inputs.random.u8(..)).collect());
+    let image = inputs.image(256);
     let arguments = [output(Float, n), inputs.between(n, 0.1, 0.9), image, inputs.ints(1024, 0), int(64)];
     // Other drivers' native_ functions have about eleven bits.
     Launch::new(&[n], &[64], arguments).within(2e-3, 0.0)

@@ -89,8 +89,7 @@ fn reduce(inputs: &mut Inputs) -> Launch {
 
 fn resample(inputs: &mut Inputs) -> Launch {
     let n = inputs.size(32, 1024, 8192);
-    let side = n * 3 / 4;
-    let image = Argument::Image(side, (0..4 * side * side).map(|_| inputs.random.u8(..)).collect());
+    let image = inputs.image(n * 3 / 4);
     Launch::new(&[n, n], &[16, 8], [output(Float, 4 * n * n), image, scalar(1.0 / n as f32)]).within(2e-2, 0.0)
 }
 

@@ -105,6 +105,5 @@ fn to_hsv(inputs: &mut Inputs) -> Launch {
 
 fn unsharp(inputs: &mut Inputs) -> Launch {
     let n = inputs.size(16, 512, 4096);
-    let picture = Argument::Image(n, (0..4 * n * n).map(|_| inputs.random.u8(..)).collect());
-    Launch::new(&[n, n], &[16, 16], [output(Float, 4 * n * n), picture, scalar(0.7_f32)]).within(1e-3, 0.0)
+    Launch::new(&[n, n], &[16, 16], [output(Float, 4 * n * n), inputs.image(n), scalar(0.7_f32)]).within(1e-3, 0.0)
 }

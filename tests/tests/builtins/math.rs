@@ -179,3 +179,50 @@ fn the_other_forms_of_float_functions_keep_their_bounds() {
         );
     });
 }
+
+/// Gen's arithmetic flushes subnormal singles. A function may take one for zero or for what it is, and nothing else.
+#[test]
+fn a_subnormal_operand_is_flushed_or_kept() {
+    type Reference = fn(f64) -> f64;
+    let functions: [(&str, Reference); 6] = [
+        ("log(x)", f64::ln),
+        ("log2(x)", f64::log2),
+        ("pow(x, 0.125f)", |x| x.powf(0.125)),
+        ("cbrt(x)", f64::cbrt),
+        ("ldexp(x, 100)", |x| x * 2_f64.powi(100)),
+        ("logb(x)", |x| x.log2().floor()),
+    ];
+    let operands = [1, 0x1000, 0x26_ede1, 0x7f_ffff].map(f32::from_bits);
+    Setup::simulated("skl").run(|cl| {
+        for (call, reference) in functions {
+            let numbers = cl.buffer(&operands);
+            let source =
+                format!("kernel void k(global float *p) {{ p += get_global_id(0); float x = *p; *p = {call}; }}");
+            cl.launch(&cl.kernel(&source), &[&numbers], &[operands.len()], &[]);
+            for (x, found) in operands.into_iter().zip(cl.read(&numbers)) {
+                let (found, kept) = (f64::from(found), reference(x.into()));
+                assert!(found == reference(0.0) || (found / kept - 1.0).abs() < 1e-5, "{call} is {found} at {x:e}");
+            }
+        }
+    });
+}
+
+/// The operands and the steps on the way may be subnormal.
+#[test]
+fn exact_functions_are_right_near_the_least_normal_number() {
+    let least = f32::MIN_POSITIVE;
+    let cases = [
+        ("fmod(x, y)", [4.875 * 2.25 * least, 2.25 * least], 0.875 * 2.25 * least),
+        ("(remquo(x, y, &n), n)", [5.25 * least, 1.5 * least], 4.0),
+        ("nextafter(x, y)", [-least.next_down(), -1.0], -least),
+        ("!isnan(rootn(x, 2)) && rootn(x, 2) != 0", [-0.5 * least, 0.0], 0.0),
+    ];
+    Setup::simulated("skl").run(|cl| {
+        for (call, operands, expected) in cases {
+            let source = format!("kernel void k(global float *p) {{ int n; float x = p[0], y = p[1]; *p = {call}; }}");
+            let numbers = cl.buffer(&operands);
+            cl.launch(&cl.kernel(&source), &[&numbers], &[1], &[]);
+            assert_eq!(cl.read(&numbers)[0], expected, "{call}");
+        }
+    });
+}

@@ -3,9 +3,7 @@
 mod listings;
 
 use cruller_tests::opencl3::kernel::Kernel;
-use cruller_tests::{Argument, Session, Setup, Value, read_on, set_arguments};
-
-const CHIPS: [&str; 10] = ["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "kbl", "glk", "cfl"];
+use cruller_tests::{Argument, CHIPS, Session, Setup, Value, read_on, set_arguments};
 
 /// One chip for each set of rules that the compiler tells apart.
 const KINDS: [&str; 6] = ["ivb", "hsw", "bdw", "chv", "skl", "bxt"];
@@ -70,7 +68,7 @@ fn the_language_works_with_plain_addresses() {
 }
 
 #[test]
-fn the_first_benchmarks_agree_with_the_cpu() {
+fn a_few_benchmarks_agree_with_the_cpu() {
     const SIDE: usize = 32;
     beside_the_cpu("skl").run(|cl| {
         // Small whole numbers, whose sums are exact with or without `fma`.
