@@ -50,7 +50,7 @@ pub enum Error {
 /// Succeeds if iga64 prints each instruction that its syntax can express as we do.
 pub fn check(chip: Chip, code: &[u8]) -> Result<(), Error> {
     let differences = compare(chip.generation(), code)?.differences;
-    if differences.is_empty() { Ok(()) } else { Err(Error::Disagrees(differences)) }
+    differences.is_empty().ok_or(Error::Disagrees(differences))
 }
 
 /// Compares the two texts of each instruction, but for comments and white space.

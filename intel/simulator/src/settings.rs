@@ -46,7 +46,7 @@ pub enum Trace {
 pub struct Injections {
     /// The allocation that fails with `ENOMEM`.
     pub failed_allocation: Option<NonZeroU32>,
-    /// Each ioctl whose number is a multiple of this fails with `EINTR`, unless it repeats one that just did.
+    /// One ioctl in this many fails with `EINTR`. Its repeat is not counted.
     pub interrupt_every: Option<NonZeroU32>,
     /// The batch that is lost to a reset of the GPU.
     pub reset: Option<NonZeroU32>,

@@ -14,7 +14,7 @@ use cruller_intel_isa::REGISTER_BYTES;
 use cruller_program::Generation;
 
 use crate::fault::{aligned, require};
-use crate::launch::{Bases, Launch, Payload};
+use crate::launch::{Bases, DWORDS, Launch, Payload};
 use crate::{CLOCK_HERTZ, Cause, Fault, Memory, Statistics, Trace};
 
 /// A batch with more commands than this is taken to loop for ever.
@@ -229,7 +229,7 @@ impl Streamer {
             let address = self.bases.indirect + u64::from(walker.indirect_offset);
             Payload::Indirect(memory.read_many(address, walker.indirect_length as usize / 4)?.into_vec())
         } else {
-            Payload::Curbe(self.curbe.iter().copied().skip(descriptor.curbe_offset as usize * 8).collect())
+            Payload::Curbe(self.curbe.iter().copied().skip(descriptor.curbe_offset as usize * DWORDS).collect())
         };
         let launch = Launch {
             model: self.model,
@@ -262,5 +262,5 @@ fn check_semaphore(memory: &Memory, wait: MiSemaphoreWait) -> Result<(), Cause> 
         Comparison::Equal => order.is_eq(),
         Comparison::NotEqual => order.is_ne(),
     };
-    if signalled { Ok(()) } else { Err(Cause::Hang) }
+    signalled.ok_or(Cause::Hang)
 }

@@ -51,7 +51,7 @@ impl Folder {
 
     fn run(&self, script: &str) -> Ended {
         let ended = self.shell(script).output().unwrap();
-        let [output, errors] = [ended.stdout, ended.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+        let [output, errors] = [ended.stdout, ended.stderr].map(String::from_utf8_lossy_owned);
         Ended { status: ended.status.code().unwrap(), output, errors }
     }
 

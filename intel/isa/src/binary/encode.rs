@@ -29,7 +29,7 @@ pub fn can_compact(generation: Generation, instruction: &Instruction) -> bool {
 }
 
 fn require(condition: bool, otherwise: &'static str) -> Result {
-    if condition { Ok(()) } else { Err(EncodeError::Form(otherwise)) }
+    condition.ok_or(EncodeError::Form(otherwise))
 }
 
 fn in_registers(source: &Source) -> Result<&RegisterSource> {

@@ -91,13 +91,13 @@ impl Word {
     pub fn set(&mut self, field: Field, value: impl Into<u64>) -> Result<(), EncodeError> {
         let value = value.into();
         self.set_low_bits(field, value);
-        if self.get(field) == value { Ok(()) } else { Err(EncodeError::Field(field.name)) }
+        (self.get(field) == value).ok_or(EncodeError::Field(field.name))
     }
 
     /// Writes a signed number of bytes to a field that counts in units of `unit` bytes.
     pub fn set_signed(&mut self, field: Field, bytes: i32, unit: i32) -> Result<(), EncodeError> {
         self.set_low_bits(field, (bytes / unit) as u64);
-        if self.get_signed(field) * unit == bytes { Ok(()) } else { Err(EncodeError::Field(field.name)) }
+        (self.get_signed(field) * unit == bytes).ok_or(EncodeError::Field(field.name))
     }
 
     /// Writes a value to a field that counts in multiples of `unit`.

@@ -117,7 +117,7 @@ impl Printed<'_> {
             operands.push(format!("(eo){}", instruction.flag));
         }
         if has_destination(form) {
-            let condition = operands.pop().map_or(String::new(), |condition| condition + " ");
+            let condition = operands.pop().map_or_default(|condition| condition + " ");
             operands.push(condition + &self.destination());
         }
         operands.extend(instruction.used_sources().iter().enumerate().map(|(index, source)| match source {
@@ -168,8 +168,7 @@ impl Printed<'_> {
             Style::Payload | Style::Pointer => "<1>".into(),
         };
         if write_mask != WRITE_ALL {
-            shape.push('.');
-            shape.extend((0..4).filter(|channel| write_mask >> channel & 1 != 0).map(|channel| CHANNELS[channel]));
+            shape += &format!(".{}", message::Channels(write_mask));
         }
         let form = self.instruction.opcode.latest_form();
         let always_typed = form == Form::SplitSend || form == Form::Send && self.generation < Generation::Gen8;

@@ -58,5 +58,5 @@ impl<'a> Caller<'a> {
 
 /// `EINVAL` unless a condition holds.
 pub fn check(condition: bool) -> Result<()> {
-    if condition { Ok(()) } else { Err(Errno::INVAL) }
+    condition.ok_or(Errno::INVAL)
 }

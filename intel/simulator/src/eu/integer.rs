@@ -147,7 +147,7 @@ fn on_dwords(alu: &Alu, [a, b, c]: [Lanes<i64>; 3]) -> Option<Lanes<i64>> {
         (Opcode::Lzd, _) => bits(u32::leading_zeros),
         (Opcode::Cbit, _) => bits(u32::count_ones),
         (Opcode::Bfrev, _) => bits(u32::reverse_bits),
-        (Opcode::Fbl, _) => bits(|value| if value == 0 { u32::MAX } else { value.trailing_zeros() }),
+        (Opcode::Fbl, _) => bits(|value| value.lowest_one().unwrap_or(u32::MAX)),
         (Opcode::Fbh, _) if signed => bits(|value| first_bit_high(if (value as i32) < 0 { !value } else { value })),
         (Opcode::Fbh, _) => bits(first_bit_high),
         (Opcode::Bfi1, _) => lanes(|lane| field(lane).0 << field(lane).1),

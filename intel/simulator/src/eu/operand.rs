@@ -43,9 +43,9 @@ pub fn has(mask: u32, lane: usize) -> bool {
 #[inline(always)]
 pub fn each(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lane
+        let lane = mask.lowest_one()?;
+        mask &= mask - 1;
+        Some(lane as usize)
     })
 }
 

@@ -34,7 +34,7 @@ impl Generator {
             7 => (format!("{a} & {}", power - 1), 0, power - 1),
             8 if min >= 0 => (format!("{a} / {}", number()), 0, max / small),
             9 if min >= 0 => (format!("{a} % {}", number()), 0, small - 1),
-            10 if min >= 0 => (format!("{a} ^ {small}"), 0, ((max | small) as u64 + 1).next_power_of_two() as i64 - 1),
+            10 if min >= 0 => (format!("{a} ^ {small}"), 0, (1 << ((max | small) as u64).bit_width()) - 1),
             11 if self.has(Features::NARROW) => (format!("({})(char)({a} + 120)", self.index_type), -128, 127),
             _ => (format!("{a} + {}", number()), min + small, max + small),
         };
