@@ -27,6 +27,16 @@ fn require(holds: bool, complaint: impl FnOnce() -> String) -> Outcome {
     if holds { Ok(()) } else { Err(complaint()) }
 }
 
+fn null(ty: &Rc<Type>) -> Value {
+    let text = match **ty {
+        // The library's `NO_HANDLE`. Zero is the reservation of a pipe's first packet.
+        Type::Handle("reserve_id_t" | "clk_event_t", _) => "-1",
+        Type::Int(_) => "0",
+        _ => "zeroinitializer",
+    };
+    Value::new(ty, text)
+}
+
 /// A number of this type with these bits.
 fn number(ty: &Rc<Type>, bits: u64) -> Outcome<Value> {
     Ok(match **ty {
@@ -90,7 +100,7 @@ impl<'a> Reader<'a> {
                 number(&ty, truth.into())?
             }
             Op::Constant | Op::SpecConstant => number(&ty, given.unwrap_or(operands.literal(ty.bits()?)?))?,
-            Op::ConstantNull => Value::new(&ty, if matches!(*ty, Type::Int(_)) { "0" } else { "zeroinitializer" }),
+            Op::ConstantNull => null(&ty),
             Op::ConstantComposite | Op::SpecConstantComposite => self.constant_composite(&ty, operands)?,
             Op::SpecConstantOp => self.fold(operands.named(Op::from_u32)?, &ty, id, operands)?,
             Op::ConstantSampler => {

@@ -61,6 +61,14 @@ fn specialisation_constants_reach_arrays_and_expressions() {
 }
 
 #[test]
+fn the_null_reservation_is_not_valid() {
+    let text = output_of("spirv-as", &["--target-env", "spv1.4"], "null.spvasm");
+    let module = build(&source(text, Constants::new()), &CPU);
+    let variant = Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick };
+    assert_eq!(run(&module, &lower(&module, variant), 1, &[]).words[0], 2);
+}
+
+#[test]
 fn a_module_for_another_device_is_refused() {
     let error = try_build(&source(assembled(), Constants::new()), &HASWELL).0.unwrap_err();
     assert!(error.message.contains("the device has 32-bit pointers"), "{error}");
