@@ -102,7 +102,10 @@ impl Checker<'_, '_> {
             builder.resize(count, Type::I32, false)
         });
         let element = builder.resize(index.value, Type::I32, index.is_signed);
-        let element = builder.with_constant(Op::Add, element, index.displacement.div_euclid(index.stride) as u64);
+        let skipped = index.displacement.div_euclid(index.stride);
+        // The largest unsigned indices would wrap round into the object.
+        let add = if !index.is_signed && skipped > 0 { Op::UaddSat } else { Op::Add };
+        let element = builder.with_constant(add, element, skipped as u64);
         builder.pure(Op::Ult, &[element, count])
     }
 
