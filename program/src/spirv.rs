@@ -89,9 +89,9 @@ impl Module {
     /// Reads a module in either byte order.
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
         let (words, []) = bytes.as_chunks() else { return Err(Error::Foreign) };
-        let read = [u32::from_le_bytes, u32::from_be_bytes].into_iter();
-        let mut read = read.filter(|read| words.len() > HEADER_WORDS && read(words[0]) == MAGIC_NUMBER);
-        let read = read.next().ok_or(Error::Foreign)?;
+        let mut orders = [u32::from_le_bytes, u32::from_be_bytes].into_iter();
+        let read = orders.find(|read| words.len() > HEADER_WORDS && read(words[0]) == MAGIC_NUMBER);
+        let read = read.ok_or(Error::Foreign)?;
         let [_, major, minor, _] = read(words[1]).to_be_bytes().map(u32::from);
         if !VERSIONS.contains(&(major, minor)) {
             return Err(Error::Version(major, minor));

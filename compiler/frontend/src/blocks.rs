@@ -89,7 +89,7 @@ fn origin(pointer: Value) -> Value {
 impl Call {
     fn read(module: &Module, call: Value, form: Form) -> Option<Self> {
         let context = module.context();
-        let (int, handle) = (context.int(32), context.int(8 * module.layout().pointer_size()));
+        let (int, handle) = (context.int(32), context.int(module.layout().pointer_bits()));
         let [private, generic] = [AddressSpace::Private, AddressSpace::Generic].map(|space| context.pointer(space));
         let mut operands = call.arguments();
         let mut next = |present: bool, ty: Type| {
@@ -121,7 +121,7 @@ impl Call {
 
     fn rewrite(&self, module: &Module, call: Value, kernel: Value, literal: Type, options: &Options) -> Result<()> {
         let (context, layout) = (module.context(), module.layout());
-        let (int, size_type) = (context.int(32), context.int(8 * layout.pointer_size()));
+        let (int, size_type) = (context.int(32), context.int(layout.pointer_bits()));
         let Signature { parameters, arguments_size, .. } = signature(kernel, layout)?;
         let size = u64::from(arguments_size).next_multiple_of(4);
         let entry = call.block().function().entry().first();
@@ -169,7 +169,7 @@ fn kernel(module: &Module, invoke: Value, literal: Type) -> Value {
     let field = |index| match literal.member(index) {
         // These are not kinds of parameter, or would stand for new local memory.
         ty if matches!(ty.space(), Some(AddressSpace::Private | AddressSpace::Local | AddressSpace::Generic)) => {
-            context.int(8 * layout.pointer_size())
+            context.int(layout.pointer_bits())
         }
         ty => ty,
     };

@@ -9,12 +9,12 @@ use std::slice;
 
 use cruller_llvm::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use cruller_program::features::OPENCL_VERSION;
-use cruller_program::{Failure, Source, Target};
+use cruller_program::{Failure, Target};
 
 use crate::files::{BUILT_IN_DIRECTORY, Files, MORE_BUILTINS};
 use crate::limits::{MAX_NESTING, MAX_SOURCE_SIZE};
 use crate::llvm::{Context, Module};
-use crate::{Error, Options, Report, Result, handles, spir};
+use crate::{Error, Input, Report, Result, handles, spir};
 
 /// The arguments of every compilation.
 ///
@@ -49,7 +49,7 @@ const ARGUMENTS: &[&str] = &[
     "-xcl",
 ];
 
-fn arguments(source: &Source, options: &Options, target: &Target) -> Vec<String> {
+fn arguments(Input { source, options, target }: Input) -> Vec<String> {
     let names: String =
         target.language_extensions().chain(target.language_features()).map(|name| format!(",+{name}")).collect();
     let mut arguments: Vec<String> = ARGUMENTS.iter().map(|&argument| argument.into()).collect();
@@ -164,18 +164,12 @@ extern "C" fn read_clock(state: &mut State) {
 }
 
 /// Compiles one text. Warnings and errors go to the report.
-pub fn compile<'c>(
-    context: &'c Context,
-    source: &Source,
-    options: &Options,
-    target: &Target,
-    report: &mut Report,
-) -> Result<Module<'c>> {
+pub fn compile<'c>(context: &'c Context, input: Input, report: &mut Report) -> Result<Module<'c>> {
     // Reading the declarations that clang lacks takes longer than most programs do, so it waits for one to miss them.
-    let mut options = options.clone();
+    let mut options = input.options.clone();
     let mut unread = MORE_BUILTINS.to_vec();
     loop {
-        let result = run(context, source, &options, target, report);
+        let result = run(context, Input { options: &options, ..input }, report);
         let is_missed = |(_, starts): &(_, &[&str])| {
             starts.iter().any(|start| report.log.contains(&format!("undeclared identifier '{start}")))
         };
@@ -185,13 +179,8 @@ pub fn compile<'c>(
     }
 }
 
-fn run<'c>(
-    context: &'c Context,
-    source: &Source,
-    options: &Options,
-    target: &Target,
-    report: &mut Report,
-) -> Result<Module<'c>> {
+fn run<'c>(context: &'c Context, input: Input, report: &mut Report) -> Result<Module<'c>> {
+    let Input { source, options, .. } = input;
     let too_large = |name: &Path| {
         Error::program(format!("{} is larger than the limit of {} MiB", name.display(), MAX_SOURCE_SIZE >> 20))
     };
@@ -200,7 +189,7 @@ fn run<'c>(
         return Err(too_large(files.main_file().as_ref()));
     }
     let terminate = |bytes: Vec<u8>| CString::new(bytes).map_err(|_| Error::program("a path holds a zero byte"));
-    let mut arguments = arguments(source, options, target);
+    let mut arguments = arguments(input);
     // A name that starts with a dash would pass for an option.
     arguments.push(format!("{}{}", if files.main_file().starts_with('-') { "./" } else { "" }, files.main_file()));
     let arguments = arguments.into_iter().map(|argument| terminate(argument.into())).collect::<Result<Vec<_>>>()?;

@@ -4,11 +4,11 @@
 //! pointers reach, since the driver relocates only that memory. Any other constant is copied into each kernel that
 //! uses it.
 
-use cruller_program::ProgramData;
+use cruller_program::{ProgramData, little_endian};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::limits::MAX_PROGRAM_DATA;
-use crate::llvm::{AddressSpace, Layout, Module, Opcode, TypeKind, Value, ValueKind};
+use crate::llvm::{AddressSpace, Layout, Module, Opcode, Value, ValueKind};
 use crate::{Error, Result, spir};
 
 /// A constant's bytes.
@@ -87,7 +87,7 @@ impl Offset {
         let mut offset = Self { terms: Vec::new(), constant: 0 };
         let mut ty = address.indexed_type();
         for (depth, index) in address.operands().skip(1).enumerate() {
-            if depth > 0 && ty.kind() == TypeKind::LLVMStructTypeKind {
+            if depth > 0 && ty.is_structure() {
                 offset.constant = offset.constant.wrapping_add(layout.member_offset(ty, index.unsigned()));
                 ty = ty.member(index.unsigned());
                 continue;
@@ -145,9 +145,8 @@ pub fn place(module: &Module) -> Result<ProgramData> {
             .get(&target)
             .ok_or_else(|| Error::program(format!("an initialiser cannot take the address of '{}'", target.name())))?;
         let field = &mut data.bytes[at as usize..][..layout.pointer_size() as usize];
-        let mut bytes = [0; 8];
-        bytes[..field.len()].copy_from_slice(field);
-        field.copy_from_slice(&u64::from_le_bytes(bytes).wrapping_add(*offset).to_le_bytes()[..field.len()]);
+        let pointer = little_endian(field).wrapping_add(*offset);
+        field.copy_from_slice(&pointer.to_le_bytes()[..field.len()]);
         data.relocations.push(at);
     }
     Ok(data)

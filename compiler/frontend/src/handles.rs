@@ -14,7 +14,7 @@ pub fn make_plain<'c>(context: &'c Context, module: Module<'c>) -> Result<Module
     if !module.functions().any(uses_handles) {
         return Ok(module);
     }
-    let integer = format!("i{}", 8 * module.layout().pointer_size());
+    let integer = format!("i{}", module.layout().pointer_bits());
     let pipes = [0, 1].map(|access| (format!("target(\"{PIPE}\", {access})"), "ptr addrspace(1)"));
     let numbers = NUMBERS.map(|name| (format!("target(\"{name}\")"), integer.as_str()));
     let text = pipes.iter().chain(&numbers).fold(module.to_string(), |text, (from, to)| text.replace(from, to));

@@ -1,9 +1,9 @@
 //! The front end: from OpenCL C or SPIR-V, through LLVM, to Cruller's IR.
 //!
 //! [`build`], or [`compile`] and then [`link`], make a program's portable form: `clang` or `spirv` reads the source,
-//! `blocks` makes kernels of what it enqueues,
-//! `calls` checks that it can be inlined, and `signature` and `data` describe it to the driver. [`lower`] then makes
-//! one variant of one kernel: `prepare` does what needs LLVM, and `import` writes the IR.
+//! `blocks` makes kernels of what it enqueues, `calls` checks that it can be inlined, and `signature` and `data`
+//! describe it to the driver. [`lower`] then makes one variant of one kernel: `prepare` does what needs LLVM, and
+//! `import` writes the IR.
 
 #![deny(unsafe_code)]
 
@@ -26,12 +26,20 @@ mod signature;
 mod spir;
 mod spirv;
 
-use cruller_program::FileState;
+use cruller_program::{FileState, Source, Target};
 pub use error::{Error, Result};
 pub use files::read_file;
 pub use kernel::{Kernel, Variant, lower};
 pub use options::Options;
 pub use program::{archive, assemble, build, compile, link};
+
+/// What one compilation starts from.
+#[derive(Clone, Copy)]
+struct Input<'a> {
+    source: &'a Source,
+    options: &'a Options,
+    target: &'a Target,
+}
 
 /// What a job has to tell besides its product.
 #[derive(Debug, Default)]

@@ -5,12 +5,12 @@ use cruller_program::{Language, Portable, Signature, Source, Target};
 use crate::llvm::{Context, Linkage, Module, Site};
 use crate::prepare::float;
 use crate::signature::signature;
-use crate::{Error, Options, Report, Result, blocks, calls, clang, data, doubts, spir, spirv};
+use crate::{Error, Input, Options, Report, Result, blocks, calls, clang, data, doubts, spir, spirv};
 
 /// Compiles source to an object.
 pub fn compile(source: &Source, options: &Options, target: &Target, report: &mut Report) -> Result<Portable> {
     let context = Context::new();
-    Ok(translate(&context, source, options, target, report)?.bitcode().into())
+    Ok(translate(&context, Input { source, options, target }, report)?.bitcode().into())
 }
 
 /// Compiles source to a program.
@@ -21,8 +21,8 @@ pub fn build(
     report: &mut Report,
 ) -> Result<cruller_program::Module> {
     let context = Context::new();
-    let options = Options { whole_program: true, ..options.clone() };
-    finish(&translate(&context, source, &options, target, report)?, target, report)
+    let options = &Options { whole_program: true, ..options.clone() };
+    finish(&translate(&context, Input { source, options, target }, report)?, target, report)
 }
 
 /// Links objects and libraries to a library.
@@ -58,16 +58,11 @@ pub fn assemble(text: &str, target: &Target) -> Result<Portable> {
     Ok(module.bitcode().into())
 }
 
-fn translate<'c>(
-    context: &'c Context,
-    source: &Source,
-    options: &Options,
-    target: &Target,
-    report: &mut Report,
-) -> Result<Module<'c>> {
-    let module = match &source.language {
-        Language::C => clang::compile(context, source, options, target, report)?,
-        Language::SpirV(constants) => spirv::compile(context, source, constants, options, target)?,
+fn translate<'c>(context: &'c Context, input: Input, report: &mut Report) -> Result<Module<'c>> {
+    let options = input.options;
+    let module = match &input.source.language {
+        Language::C => clang::compile(context, input, report)?,
+        Language::SpirV(constants) => spirv::compile(context, input, constants)?,
     };
     blocks::lower(&module, options)?;
     let marks = [
@@ -104,7 +99,7 @@ fn merge<'c>(context: &'c Context, inputs: &[Portable], target: &Target) -> Resu
 
 fn suited<'c>(read: std::result::Result<Module<'c>, String>, target: &Target) -> Result<Module<'c>> {
     let module = read.map_err(Error::binary)?;
-    match module.layout().pointer_size() * 8 {
+    match module.layout().pointer_bits() {
         bits if bits == target.pointer_bits() => Ok(module),
         bits => Err(Error::binary(format!("it is for a device with {bits}-bit pointers"))),
     }

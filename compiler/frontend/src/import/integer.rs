@@ -126,7 +126,7 @@ impl Wide<'_, '_> {
         if let Some(amount) = self.builder.as_constant(amount) {
             return self.shift_by(op, value, (amount as u32).min(self.width()));
         }
-        (0..=self.width().ilog2()).fold(value.into(), |value, power| {
+        (0..self.width().bit_width()).fold(value.into(), |value, power| {
             let shifted = self.shift_by(op, &value, 1 << power);
             let bit = self.builder.with_constant(Op::Lshr, amount, power.into());
             let bit = self.builder.resize(bit, Type::Bool, false);

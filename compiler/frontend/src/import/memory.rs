@@ -40,7 +40,7 @@ pub fn runs(ty: Type, offset: u64, layout: Layout) -> Outcome<Vec<Run>> {
 
 /// The alignment of an address this far past one that has `align`.
 pub fn alignment_at(align: u32, offset: u64) -> u32 {
-    1 << (u64::from(align) | offset).trailing_zeros()
+    (u64::from(align) | offset).isolate_lowest_one() as u32
 }
 
 impl Run {

@@ -48,8 +48,7 @@ pub fn space(space: AddressSpace) -> Space {
 
 /// The parts of a value of this type.
 pub fn parts(ty: Type, layout: Layout) -> Outcome<SmallVec<Part, 4>> {
-    let pointer_bits = layout.pointer_size() * 8;
-    let whole = |ty: ir::Type| Ok(SmallVec::from([Part { ty, bits: ty.bits(pointer_bits) }]));
+    let whole = |ty: ir::Type| Ok(SmallVec::from([Part { ty, bits: ty.bits(layout.pointer_bits()) }]));
     match ty.kind() {
         TypeKind::LLVMVoidTypeKind => Ok(SmallVec::new()),
         TypeKind::LLVMHalfTypeKind => whole(ir::Type::F16),

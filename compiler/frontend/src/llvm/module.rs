@@ -24,7 +24,6 @@ use super::*;
 pub struct Unrolling {
     pub plain: u32,
     pub private_array: u32,
-    /// For a loop whose copies would not be simpler, as if it touches no memory.
     pub arithmetic: u32,
 }
 
@@ -174,7 +173,7 @@ impl<'c> Module<'c> {
 
     /// The calls of the function of this name.
     pub fn calls_of(&self, name: &str) -> Vec<Value> {
-        self.function(name).map(Value::calls).unwrap_or_default()
+        self.function(name).map_or_default(Value::calls)
     }
 
     /// The function of this name, which is declared if it is new.

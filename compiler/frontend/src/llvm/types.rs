@@ -73,7 +73,7 @@ impl Type {
 
     /// The type of an element or field.
     pub fn member(self, index: u64) -> Type {
-        if self.kind() == TypeKind::LLVMStructTypeKind { self.field(index as u32) } else { self.element() }
+        if self.is_structure() { self.field(index as u32) } else { self.element() }
     }
 
     /// The width of a floating-point type.
@@ -121,6 +121,10 @@ impl Layout {
         pub fn align(ty: Type) -> u32 = LLVMABIAlignmentOfType;
         pub fn pointer_size() -> u32 = LLVMPointerSize;
         fn field_offset(ty: Type, index: u32) -> u64 = LLVMOffsetOfElement;
+    }
+
+    pub fn pointer_bits(self) -> u32 {
+        8 * self.pointer_size()
     }
 
     /// Where an element or field starts.

@@ -299,7 +299,7 @@ impl Value {
         }
     }
 
-    /// Promises that a function's integer result is below `end`.
+    /// Promises that a function's integer result is at least `start` and below `end`.
     pub fn set_result_range(self, bits: u32, start: u64, end: u64) {
         // SAFETY: each bound is one word, which holds `bits` of at most 64.
         unsafe {

@@ -53,7 +53,7 @@ fn may_be_overrun(instruction: Value) -> bool {
     instruction.opcode() == Some(Opcode::LLVMAlloca)
         && match instruction.allocated_type() {
             ty if holds_array(ty) => true,
-            ty => ty.kind() != TypeKind::LLVMStructTypeKind && !instruction.users().into_iter().all(is_access),
+            ty => !ty.is_structure() && !instruction.users().into_iter().all(is_access),
         }
 }
 

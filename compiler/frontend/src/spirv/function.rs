@@ -187,8 +187,8 @@ impl<'a> Reader<'a> {
         } else {
             String::new()
         };
-        let align = self.decoration(id, Decoration::Alignment).map(|align| format!("align {align}"));
-        Ok(format!("{} {attribute} {} {}", value.ty, align.unwrap_or_default(), value.text))
+        let align = self.decoration(id, Decoration::Alignment).map_or_default(|align| format!("align {align}"));
+        Ok(format!("{} {attribute} {align} {}", value.ty, value.text))
     }
 
     /// What clang would say of the kernel.

@@ -23,10 +23,6 @@ pub enum Deferred {
     BuiltIn(Rc<Type>, BuiltIn),
 }
 
-fn require(holds: bool, complaint: impl FnOnce() -> String) -> Outcome {
-    if holds { Ok(()) } else { Err(complaint()) }
-}
-
 fn null(ty: &Rc<Type>) -> Value {
     let text = match **ty {
         // The library's `NO_HANDLE`. Zero is the reservation of a pipe's first packet.
@@ -53,23 +49,23 @@ impl<'a> Reader<'a> {
             Op::Capability => {
                 let capability = operands.named(Capability::from_u32)?;
                 let has = capabilities(self.target).any(|known| known == capability as u32);
-                require(has, || format!("the device lacks {capability:?}"))?;
+                has.ok_or_else(|| format!("the device lacks {capability:?}"))?;
             }
             Op::Extension => {
                 let name = operands.string()?;
-                require(EXTENSIONS.contains(&name.as_str()), || format!("{name} is not supported"))?;
+                EXTENSIONS.contains(&name.as_str()).ok_or_else(|| format!("{name} is not supported"))?;
             }
             Op::ExtInstImport => {
                 let (id, name) = (operands.word()?, operands.string()?);
                 let is_debug = name.contains("DebugInfo") || name.starts_with("NonSemantic.") || name == "SPIRV.debug";
-                require(is_debug || name == INSTRUCTION_SET, || format!("{name} is not supported"))?;
+                (is_debug || name == INSTRUCTION_SET).ok_or_else(|| format!("{name} is not supported"))?;
                 self.ignored_sets.extend(is_debug.then_some(id));
             }
             Op::ExtInst if operands.0.get(2).is_some_and(|set| self.ignored_sets.contains(set)) => {}
             Op::MemoryModel => {
                 let bits = self.target.pointer_bits();
                 let model = if bits == 32 { AddressingModel::Physical32 } else { AddressingModel::Physical64 };
-                require(operands.word()? == model as u32, || format!("the device has {bits}-bit pointers"))?;
+                (operands.word()? == model as u32).ok_or_else(|| format!("the device has {bits}-bit pointers"))?;
             }
             Op::EntryPoint => self.entry_point(operands)?,
             Op::ExecutionMode | Op::ExecutionModeId => self.execution_modes.push(operands),
@@ -80,7 +76,7 @@ impl<'a> Reader<'a> {
                 for &id in operands.0 {
                     let decorations = self.decorations.entry(id).or_default();
                     decorations.extend(&group);
-                    require(decorations.len() <= MAX_DECORATIONS, || format!("%{id} has too many decorations"))?;
+                    (decorations.len() <= MAX_DECORATIONS).ok_or_else(|| format!("%{id} has too many decorations"))?;
                 }
             }
             Op::Nop | Op::Source | Op::SourceContinued | Op::SourceExtension | Op::String | Op::ModuleProcessed => {}
@@ -122,7 +118,7 @@ impl<'a> Reader<'a> {
     fn constant_composite(&mut self, ty: &Rc<Type>, operands: Operands) -> Outcome<Value> {
         let members = self.all(operands)?;
         self.constant_size += members.iter().map(|member| member.text.len() as u64).sum::<u64>();
-        require(self.constant_size <= 4 * MAX_SOURCE_SIZE, || "the constants are too large".into())?;
+        (self.constant_size <= 4 * MAX_SOURCE_SIZE).ok_or("the constants are too large")?;
         let members = list(members);
         let text = match **ty {
             Type::Vector(..) => format!("<{members}>"),
@@ -178,7 +174,7 @@ impl<'a> Reader<'a> {
 
     /// The `align` clause for a variable, if it has one.
     pub(super) fn alignment(&self, id: Id) -> String {
-        self.decoration(id, Decoration::Alignment).map(|align| format!(", align {align}")).unwrap_or_default()
+        self.decoration(id, Decoration::Alignment).map_or_default(|align| format!(", align {align}"))
     }
 
     /// Makes a deferred value at the start of the current function.

@@ -22,7 +22,7 @@ impl Access {
     }
 
     fn spell(self, instruction: &str, operands: String) -> String {
-        let align = self.align.map(|align| format!(", align {align}")).unwrap_or_default();
+        let align = self.align.map_or_default(|align| format!(", align {align}"));
         format!("{instruction} {} {operands}{align}", if self.is_volatile { "volatile" } else { "" })
     }
 }
