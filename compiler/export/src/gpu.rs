@@ -7,6 +7,7 @@ use cruller_llvm::llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLV
 
 use crate::instructions::NAMELESS;
 use crate::operations::read_modify_write;
+use crate::writer::attribute_kind;
 use crate::{Ty, Val, Writer};
 
 const RELAXED: LLVMAtomicOrdering = LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic;
@@ -37,11 +38,8 @@ impl Writer<'_> {
 
     /// Reads memory that nothing writes while the function runs.
     pub fn load_invariant(&self, ty: Ty, pointer: Val, align: u32) -> Val {
-        let (load, name) = (self.load_aligned(ty, pointer, align, false), c"invariant.load");
-        let kind = llvm!(LLVMGetMDKindIDInContext(self.context, name.as_ptr(), name.count_bytes() as u32));
-        let empty = llvm!(LLVMMDNodeInContext2(self.context, std::ptr::null_mut(), 0));
-        let empty = llvm!(LLVMMetadataAsValue(self.context, empty));
-        llvm!(LLVMSetMetadata(load.0, kind, empty));
+        let load = self.load_aligned(ty, pointer, align, false);
+        self.annotate(load, c"invariant.load", &[]);
         load
     }
 
@@ -103,8 +101,7 @@ impl Writer<'_> {
         ));
         let values = operands.as_ptr().cast_mut().cast();
         let call = llvm!(LLVMBuildCall2(self.builder, ty, callee, values, operands.len() as u32, NAMELESS));
-        let name = c"convergent";
-        let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr(), name.count_bytes()));
+        let kind = attribute_kind(c"convergent");
         let convergent = llvm!(LLVMCreateEnumAttribute(self.context, kind, 0));
         llvm!(LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, convergent));
         let member = |index| Val(llvm!(LLVMBuildExtractValue(self.builder, call, index, NAMELESS)));

@@ -1,12 +1,12 @@
 //! LLVM's instructions.
 
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 
 use cruller_ir::Op;
 use cruller_llvm::llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate};
 
 use crate::operations::read_modify_write;
-use crate::{Ty, Val, Writer};
+use crate::{Ty, Val, Writer, live};
 
 pub(crate) const NAMELESS: *const c_char = c"".as_ptr();
 const SEQUENTIAL: LLVMAtomicOrdering = LLVMAtomicOrdering::LLVMAtomicOrderingSequentiallyConsistent;
@@ -107,7 +107,7 @@ impl Writer<'_> {
     /// The same, if all the scalars are lanes of one vector.
     pub fn reassemble(&self, scalars: &[Val]) -> Option<Val> {
         let origin = |scalar: &Val| {
-            let lane = Some(llvm!(LLVMIsAExtractElementInst(scalar.0))).filter(|lane| !lane.is_null())?;
+            let lane = live(llvm!(LLVMIsAExtractElementInst(scalar.0)))?;
             let [vector, index] = [0, 1].map(|index| Val(llvm!(LLVMGetOperand(lane, index))));
             Some((vector, self.as_constants(index)?[0] as usize))
         };
@@ -154,7 +154,7 @@ impl Writer<'_> {
 
     /// The scalar pointer and the offsets that [`Self::offset`] made a vector of pointers from.
     pub fn base_and_offsets(&self, pointers: Val) -> Option<[Val; 2]> {
-        let sum = Some(llvm!(LLVMIsAGetElementPtrInst(pointers.0))).filter(|sum| !sum.is_null())?;
+        let sum = live(llvm!(LLVMIsAGetElementPtrInst(pointers.0)))?;
         Some([0, 1].map(|index| Val(llvm!(LLVMGetOperand(sum, index)))))
             .filter(|&[base, _]| self.length(self.ty(base)).is_none())
     }
@@ -189,11 +189,16 @@ impl Writer<'_> {
     pub fn stream(&self, pointer: Val, vector: Val, align: u32) {
         let store = llvm!(LLVMBuildStore(self.builder, vector.0, pointer.0));
         llvm!(LLVMSetAlignment(store, align));
-        let (name, mut one) = (c"nontemporal", llvm!(LLVMValueAsMetadata(self.constant(self.int(32), 1).0)));
+        self.annotate(Val(store), c"nontemporal", &[self.constant(self.int(32), 1)]);
+    }
+
+    /// Gives an instruction metadata that lists these constants.
+    pub(crate) fn annotate(&self, instruction: Val, name: &CStr, constants: &[Val]) {
         let kind = llvm!(LLVMGetMDKindIDInContext(self.context, name.as_ptr(), name.count_bytes() as u32));
-        let node = llvm!(LLVMMDNodeInContext2(self.context, &raw mut one, 1));
+        let mut operands: Vec<_> = constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.0))).collect();
+        let node = llvm!(LLVMMDNodeInContext2(self.context, operands.as_mut_ptr(), operands.len()));
         let node = llvm!(LLVMMetadataAsValue(self.context, node));
-        llvm!(LLVMSetMetadata(store, kind, node));
+        llvm!(LLVMSetMetadata(instruction.0, kind, node));
     }
 
     /// A sequentially consistent read-modify-write. Gives the old value.

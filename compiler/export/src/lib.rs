@@ -27,3 +27,8 @@ mod writer;
 pub use cruller_llvm::llvm_sys::{LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate};
 pub use lines::Lines;
 pub use writer::{Ty, Val, Writer};
+
+/// LLVM gives null for the end of a list, and for a value that is not of the kind that was asked for.
+fn live<T>(pointer: *mut T) -> Option<*mut T> {
+    (!pointer.is_null()).then_some(pointer)
+}

@@ -6,11 +6,8 @@ use cruller_llvm::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
 use cruller_llvm::llvm_sys::{LLVMAttributeFunctionIndex, LLVMOpcode};
 use rustc_hash::FxHashSet;
 
-use crate::Writer;
-
-fn live<T>(pointer: *mut T) -> Option<*mut T> {
-    Some(pointer).filter(|pointer| !pointer.is_null())
-}
+use crate::writer::attribute_kind;
+use crate::{Writer, live};
 
 impl Writer<'_> {
     /// Moves each computation down to the first instruction of its block that needs it, operands first. Code that was
@@ -78,8 +75,7 @@ fn is_pure(inst: LLVMValueRef) -> bool {
     match llvm!(LLVMGetInstructionOpcode(inst)) {
         LLVMLoad | LLVMStore | LLVMAlloca | LLVMFence | LLVMAtomicRMW | LLVMAtomicCmpXchg => false,
         LLVMCall => {
-            let (name, callee) = (c"memory", llvm!(LLVMGetCalledValue(inst)));
-            let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr(), name.count_bytes()));
+            let (callee, kind) = (llvm!(LLVMGetCalledValue(inst)), attribute_kind(c"memory"));
             let memory = live(llvm!(LLVMGetEnumAttributeAtIndex(callee, LLVMAttributeFunctionIndex, kind)));
             memory.is_some_and(|memory| llvm!(LLVMGetEnumAttributeValue(memory)) == 0)
         }

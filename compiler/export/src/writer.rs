@@ -1,6 +1,6 @@
 //! A module with one function, and its types and constants.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
 
 use cruller_ir::Type;
@@ -110,7 +110,7 @@ impl<'m> Writer<'m> {
     }
 
     /// Whether a type is a pointer or a vector of them.
-    pub fn is_pointer(&self, ty: Ty) -> bool {
+    pub(crate) fn is_pointer(&self, ty: Ty) -> bool {
         llvm!(LLVMGetTypeKind(self.element(ty).0)) == LLVMTypeKind::LLVMPointerTypeKind
     }
 
@@ -215,6 +215,10 @@ impl<'m> Writer<'m> {
         let (ty, values) = (llvm!(LLVMGlobalGetValueType(callee)), arguments.as_ptr().cast_mut().cast());
         Val(llvm!(LLVMBuildCall2(self.builder, ty, callee, values, arguments.len() as u32, c"".as_ptr())))
     }
+}
+
+pub(crate) fn attribute_kind(name: &CStr) -> u32 {
+    llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr(), name.count_bytes()))
 }
 
 pub(crate) fn intrinsic_id(name: &str) -> u32 {
