@@ -6,7 +6,7 @@ use cruller_program::{Chip, Code, Effort, Facts, Failure, Machine, Simd, Sm, Tar
 
 use crate::{Dump, Error, Result, Variant};
 
-/// Shows the stage `asm`.
+/// Shows the stages after `ir`.
 pub fn compile(kernel: Kernel, variant: Variant, dump: &mut Dump) -> Result<Code> {
     match variant.target {
         Target::Nvidia(sm) => for_nvidia(kernel, *sm, variant, dump),

@@ -50,7 +50,7 @@ fn remark(function: &Function, shapes: &Shapes, node: &Node) -> Option<String> {
 
 fn access(function: &Function, shapes: &Shapes, data: &InstData) -> Option<String> {
     let (address, space) = (&shapes[data.operands[0]], function.ty(data.operands[0]).space()?);
-    let size = data.elements().iter().map(|&element| i64::from(function.bytes(element))).sum();
+    let size = function.access_size(data) as i64;
     let pattern = match address.stride(shapes.tile(), Dim::X) {
         _ if address.is_uniform() => if space == Space::Private { "uniform index" } else { "one address" }.into(),
         Some(stride) if stride == size && space != Space::Private => "contiguous".into(),

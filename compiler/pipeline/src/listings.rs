@@ -24,7 +24,7 @@ fn quotable(files: &[String], sources: &[Source]) -> BTreeMap<String, String> {
     let debugged = |source: &&Source| Options::for_compiler(&source.options).is_ok_and(|options| options.debug);
     let text = |name: &String| {
         let bytes = sources.iter().filter(debugged).find_map(|source| cruller_frontend::read_file(source, name))?;
-        Some((name.clone(), String::from_utf8_lossy(&bytes).into()))
+        Some((name.clone(), String::from_utf8_lossy_owned(bytes)))
     };
     files.iter().filter_map(text).collect()
 }

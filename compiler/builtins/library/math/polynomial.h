@@ -26,8 +26,7 @@ HELPER T polynomial(constant T *table, int count, T x) {
     return muladd(rest, x, table[0]);
 }
 
-// r^3 P(r^2) and r^2 P(r^2): what follows the first term of an odd or an even function.
-#define ODD_TAIL(table, r) ((r) * ((r) * (r)) * POLYNOMIAL(table, (r) * (r)))
+// r^2 P(r^2): what follows the first term of an even function.
 #define EVEN_TAIL(table, r) ((r) * (r) * POLYNOMIAL(table, (r) * (r)))
 
 // r + r^3 P(r^2), 1 + r^2 P(r^2) and 1 + r P(r).
