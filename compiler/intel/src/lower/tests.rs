@@ -166,3 +166,20 @@ fn an_unrolled_loop_runs_the_same_iterations() {
         assert_eq!(run(&before, &words, words.len() / 2), run(&after, &words, words.len() / 2), "{test} of {tested}");
     }
 }
+
+#[test]
+fn unrolling_keeps_together_the_lanes_that_vote() {
+    let text = "kernel votes 64
+        %0:i32 = shl global_id.x:i32, 3:i32
+        %1:global = ptr_add arg0+0:global, %0
+        %2:i32 = loop %3:i32, %4:i32 = 0:i32, 0:i32
+          %5:i32 = ballot true:bool
+          %6:i32 = add %4, %5
+          %7:i32 = add %3, 1:i32
+          %8:bool = ule %7, global_id.x:i32
+        repeat %8 with %7, %6 exit %6
+        store align 4 %1, %2";
+    let mut function: Function = text.parse().unwrap();
+    super::unroll::unroll(&mut function, &Facts::default());
+    assert_eq!(run(&function, &[0; 16], 16)[..2], [0xffff, 0xffff + 0xfffe]);
+}

@@ -1,4 +1,4 @@
-//! Chooses how far to unroll small counted loops, so that the loads of several iterations merge, or are under way together.
+//! Chooses how far to unroll small counted loops, so that the loads of several iterations merge or overlap.
 
 use std::cell::Cell;
 
@@ -33,10 +33,11 @@ pub fn unroll(function: &mut Function, facts: &Facts) {
 /// How many iterations to do at a time, if more than one.
 fn times(function: &Function, shapes: &Shapes, node: &Loop, room: usize) -> Option<usize> {
     let has = |effect: Effect| node.body.any_inst(function, &|data| data.op.effect() == effect);
-    if has(Effect::Sync) || !node.body.is_straight() {
+    let (size, is_in_step) = (node.body.nodes.len(), shapes[node.repeat].scope <= Scope::SubGroup);
+    // Lanes with different counts would run different stages, and so miss each other at a ballot or a shuffle.
+    if has(Effect::Sync) || has(Effect::Lanes) && !is_in_step || !node.body.is_straight() {
         return None;
     }
-    let (size, is_in_step) = (node.body.nodes.len(), shapes[node.repeat].scope <= Scope::SubGroup);
     let (budget, most) = match has(Effect::Read) {
         true => (BUDGET, if is_in_step && !has(Effect::Write) { MAX_TIMES } else { MAX_OTHER_TIMES }),
         // Only the branch is saved.
