@@ -138,6 +138,7 @@ impl Selector<'_> {
 
     fn compare(&mut self, comparison: Comparison, destination: Storage, flag: Flag) -> &mut Inst {
         let Comparison { mut condition, kind, operands } = comparison;
+        self.note_operands(&operands);
         let [mut a, mut b] = operands.map(|value| match kind {
             Kind::Integers(reading) => self.integer(value, reading),
             Kind::Floats => self.float(value),

@@ -87,10 +87,17 @@ impl Selector<'_> {
         }
     }
 
+    /// Sees to it that [`Self::any_lane`] takes all of an instruction's operands from one lane.
+    pub(super) fn note_operands(&mut self, operands: &[Value]) {
+        let vectors = || operands.iter().filter(|&&value| !self.is_uniform(value));
+        self.needs_active_lane =
+            vectors().count() > 1 && vectors().any(|&value| self.function.as_leaf(value).is_none());
+    }
+
     /// A vector's element in some active lane, for use at once.
     pub(super) fn any_lane(&mut self, value: Value) -> Parts {
         // The first lane is active unless a branch has turned it off, and even then it has its ids.
-        if self.divergence == 0 || self.function.as_leaf(value).is_some() {
+        if self.divergence == 0 || self.function.as_leaf(value).is_some() && !self.needs_active_lane {
             return self.home(value).map(|part| part.with_stride(0));
         }
         let active = self.ballot(|_| Operand::immediate(1));

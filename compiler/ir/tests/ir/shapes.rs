@@ -133,3 +133,22 @@ fn common_patterns_are_found() {
         assert_eq!(std::array::from_fn(|item| shape.offset(item)), offsets, "{body}");
     }
 }
+
+#[test]
+fn nothing_follows_from_a_lane_that_was_idle() {
+    let text = "
+        kernel partial 64
+        %later:bool = ult arg4+32:i32, local_id.x:i32
+        %partial:i32 = if %later
+          %sum:i32 = add local_id.x:i32, arg4+32:i32
+          yield %sum
+        else
+          yield undef:i32
+        end
+        %difference:i32 = sub %partial, local_id.x:i32";
+    let function: Function = text.parse().unwrap();
+    let difference = *function.body.definitions(&function).last().unwrap();
+    let (facts, tile) = (Facts::default(), Tile { extent: [16, 1, 1], is_sub_group: true });
+    assert!(Shapes::new(&function, &facts, tile)[difference].is_uniform());
+    assert!(!Shapes::with_idle_lanes(&function, &facts, tile)[difference].is_uniform());
+}
