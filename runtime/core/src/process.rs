@@ -26,7 +26,7 @@ pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<Thread>
 }
 
 /// Runs `body` with signals blocked, but for those that a fault raises, which the application may want to report.
-pub(crate) fn without_signals<T>(body: impl FnOnce() -> T) -> T {
+pub fn without_signals<T>(body: impl FnOnce() -> T) -> T {
     let (mut blocked, mut previous) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: each set is filled before it is read.
     unsafe {
@@ -48,6 +48,8 @@ static FORK_GATE: RwLock<()> = RwLock::new(());
 thread_local! {
     /// It has no destructor, so that it is still there for a `fork` in an exit handler.
     static CLOSED_GATE: Cell<Option<ManuallyDrop<RwLockWriteGuard<'static, ()>>>> = const { Cell::new(None) };
+    /// The thread is one of ours, and calls the application only while it delays forks.
+    static DELAYS_FORKS: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Tells a process from the children that it forks, which have its memory but not its threads.
@@ -68,11 +70,15 @@ impl Generation {
 
 /// Makes `fork` wait until the guard is dropped, so that a child never inherits our threads' half-done work.
 pub(crate) fn delay_fork() -> RwLockReadGuard<'static, ()> {
+    DELAYS_FORKS.set(true);
     FORK_GATE.read().unwrap_or_else(PoisonError::into_inner)
 }
 
 extern "C" fn before_fork() {
-    CLOSED_GATE.set(Some(ManuallyDrop::new(FORK_GATE.write().unwrap_or_else(PoisonError::into_inner))));
+    // A native kernel or a callback that forks on such a thread would wait for itself.
+    if !DELAYS_FORKS.get() {
+        CLOSED_GATE.set(Some(ManuallyDrop::new(FORK_GATE.write().unwrap_or_else(PoisonError::into_inner))));
+    }
 }
 
 extern "C" fn after_fork() {

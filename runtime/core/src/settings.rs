@@ -9,20 +9,20 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 /// The settings, which are read once.
-pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
-    specialise: match flag("CRULLER_CHECK") {
-        true => Specialise::Off,
-        false => read("CRULLER_SPECIALISE").unwrap_or(Specialise::Background),
-    },
-    check: flag("CRULLER_CHECK"),
-    options: read("CRULLER_OPTIONS").into_iter().chain(flag("CRULLER_CHECK").then(|| "-g".into())).collect(),
-    cache_size: read::<u64>("CRULLER_CACHE_MIB").unwrap_or(1024).saturating_mul(1 << 20),
-    cache_directory: cache_directory().filter(|_| !wants_dumps()),
-    compiler: read("CRULLER_COMPILER"),
-    log: flag("CRULLER_LOG"),
-    shows_compiler_output: flag("CRULLER_LOG") || wants_dumps(),
-    compiler_settings: compiler_settings(),
-    self_test: read::<u8>("CRULLER_SELF_TEST") != Some(0),
+pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    let (check, log) = (flag("CRULLER_CHECK"), flag("CRULLER_LOG"));
+    Settings {
+        specialise: if check { Specialise::Off } else { read("CRULLER_SPECIALISE").unwrap_or(Specialise::Background) },
+        check,
+        options: read("CRULLER_OPTIONS").into_iter().chain(check.then(|| "-g".into())).collect(),
+        cache_size: read::<u64>("CRULLER_CACHE_MIB").unwrap_or(1024).saturating_mul(1 << 20),
+        cache_directory: cache_directory().filter(|_| !wants_dumps()),
+        compiler: read("CRULLER_COMPILER"),
+        log,
+        shows_compiler_output: log || wants_dumps(),
+        compiler_settings: compiler_settings(),
+        self_test: read::<u8>("CRULLER_SELF_TEST") != Some(0),
+    }
 });
 
 /// What the user chose.

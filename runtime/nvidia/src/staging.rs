@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{ptr, thread};
 
 use cruller_runtime::sync::Lock;
-use cruller_runtime::{Error, Result};
+use cruller_runtime::{Error, Result, process};
 use cudarc::driver::sys::CUdeviceptr;
 
 use crate::cuda::{Context, Current, Owned, Stream};
@@ -59,11 +59,11 @@ impl Staging {
     /// Carries out a part of a submitted transfer, once all earlier operations have ended.
     pub fn copy(&self, direction: Direction, host: u64, device: CUdeviceptr, size: usize, current: &Current) -> Result {
         let (job, context) = (Job { direction, host, device, size, next: AtomicUsize::new(0) }, current.context());
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(size / SHARE);
+        let threads = process::cores().min(MAX_THREADS).min(size / SHARE);
         thread::scope(|scope| {
             // The others do the share of a thread that cannot be started.
             let start = |_| thread::Builder::new().spawn_scoped(scope, || self.take_part(&job, context)).ok();
-            let helpers: Vec<_> = (1..threads).filter_map(start).collect();
+            let helpers: Vec<_> = process::without_signals(|| (1..threads).filter_map(start).collect());
             self.take_part(&job, context)?;
             helpers.into_iter().try_for_each(|helper| helper.join().unwrap_or(Err(Error::OutOfResources)))
         })

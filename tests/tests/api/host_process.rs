@@ -1,11 +1,13 @@
 //! What the driver leaves alone in the application's process, and what it does not depend on.
 
 use std::arch::asm;
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::process::Command;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, mem, ptr, thread};
 
+use cruller_tests::opencl3::command_queue::enqueue_native_kernel;
 use cruller_tests::opencl3::memory::Buffer;
 use cruller_tests::{PRODUCTS, Session, Setup, Value, eventually};
 
@@ -185,6 +187,27 @@ fn a_forked_child_can_use_old_objects_and_build_new_ones() {
 }
 
 #[test]
+fn a_native_kernel_can_fork_on_the_drivers_thread() {
+    static HAS_FORKED: AtomicBool = AtomicBool::new(false);
+    extern "C" fn fork(_: *mut c_void) {
+        // SAFETY: the child leaves at once, and no status is asked for.
+        unsafe {
+            match libc::fork() {
+                0 => libc::_exit(0),
+                child => HAS_FORKED.store(libc::waitpid(child, ptr::null_mut(), 0) == child, Ordering::SeqCst),
+            }
+        }
+    }
+    Setup::cpu().run(|cl| {
+        let (queue, none) = (cl.queue.get(), ptr::null_mut());
+        // SAFETY: the function takes no arguments, and all lists are empty.
+        unsafe { enqueue_native_kernel(queue, Some(fork), none, 0, 0, ptr::null(), ptr::null(), 0, ptr::null()) }
+            .unwrap();
+        eventually(|| HAS_FORKED.load(Ordering::SeqCst));
+    });
+}
+
+#[test]
 fn objects_can_be_used_and_released_at_exit_with_work_under_way() {
     static LEFT: Mutex<Option<(Session, Buffer<i32>)>> = Mutex::new(None);
     extern "C" fn release() {
@@ -209,4 +232,12 @@ fn the_cpu_can_pass_for_a_gpu_and_a_wrong_setting_is_reported() {
         assert_eq!(cl.devices[0].dev_type().unwrap(), cruller_tests::opencl3::device::CL_DEVICE_TYPE_GPU);
     });
     assert!(printed.unwrap().errors.starts_with("cruller: ignoring CRULLER_THREADS=\"many\""));
+}
+
+#[test]
+fn a_wrong_flag_is_reported_once() {
+    for name in ["CRULLER_CHECK", "CRULLER_LOG"] {
+        let printed = Setup::cpu().with(name, "yes").run(|_| {});
+        printed.inspect(|printed| assert_eq!(printed.errors.matches(name).count(), 1, "{}", printed.errors));
+    }
 }
