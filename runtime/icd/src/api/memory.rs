@@ -106,7 +106,18 @@ pub fn unmap(queue: Ref<Queue>, object: Ref<MemoryObject>, pointer: *mut c_void,
     check_context(&queue, &object)?;
     let resource = Resource::Object(object.clone());
     let mapping = resource.take_mapping(pointer.addr()).ok_or(Error::InvalidValue)?;
-    let outcome = events.enqueue(&queue, cl::CL_COMMAND_UNMAP_MEM_OBJECT, Action::Unmap(resource.clone(), mapping));
+    end_mapping(&queue, cl::CL_COMMAND_UNMAP_MEM_OBJECT, &resource, mapping, events)
+}
+
+/// Enqueues the end of a mapping that was taken from a resource. If that is refused, the resource gets it back.
+pub fn end_mapping(
+    queue: &Arc<Queue>,
+    command_type: u32,
+    resource: &Resource,
+    mapping: Mapping,
+    events: Events,
+) -> Result {
+    let outcome = events.enqueue(queue, command_type, Action::Unmap(resource.clone(), mapping));
     outcome.inspect_err(|_| resource.add_mapping(mapping))
 }
 

@@ -117,9 +117,12 @@ pub fn map(queue: Ref<Queue>, blocking: bool, flags: u64, pointer: HostPointer, 
 pub fn unmap(queue: Ref<Queue>, pointer: HostPointer, events: Events) -> Result {
     check(&queue)?;
     let resource = queue.context.heap.find(pointer.address()).map(|(memory, _)| Resource::Shared(memory));
-    let action = resource
-        .and_then(|resource| resource.take_mapping(pointer.address()).map(|mapping| Action::Unmap(resource, mapping)));
-    events.enqueue(&queue, cl::CL_COMMAND_SVM_UNMAP, action.unwrap_or(Action::Nothing))
+    match resource {
+        Some(resource) if let Some(mapping) = resource.take_mapping(pointer.address()) => {
+            memory::end_mapping(&queue, cl::CL_COMMAND_SVM_UNMAP, &resource, mapping, events)
+        }
+        _ => events.enqueue(&queue, cl::CL_COMMAND_SVM_UNMAP, Action::Nothing),
+    }
 }
 
 /// Pointers, each with a size. Zero stands for the whole allocation.
