@@ -3,7 +3,7 @@
 //! A panic becomes an error code at the C boundary, and the application carries on, so poisoning would turn one failed
 //! call into many. The standard locks are bare futexes, which matters after `fork`: they share no global table.
 
-use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 
 /// A mutex without poisoning.
 #[derive(Debug, Default)]
@@ -22,7 +22,10 @@ impl<T> Lock<T> {
 
     /// Takes the lock if it is open.
     pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
-        self.0.try_lock().ok()
+        match self.0.try_lock() {
+            Err(TryLockError::Poisoned(poison)) => Some(poison.into_inner()),
+            outcome => outcome.ok(),
+        }
     }
 }
 
@@ -36,5 +39,20 @@ pub fn get_or_try_init<T, E>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T
     match cell.get() {
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_is_open_after_a_panic() {
+        let lock = Lock::new(());
+        let holder = std::panic::catch_unwind(|| {
+            let _guard = lock.lock();
+            assert!(lock.try_lock().is_some(), "this panics, since the lock is held");
+        });
+        assert!(holder.is_err() && lock.try_lock().is_some());
     }
 }
