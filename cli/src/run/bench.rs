@@ -51,7 +51,7 @@ impl Bench {
             Value::Image(array, layout) => {
                 let support = self.queue.processor.info().images.as_ref().context("the device has no images")?;
                 ensure!(support.readable.contains(&layout.format), Error::ImageFormatNotSupported);
-                ensure!(layout.size.iter().all(|&length| length <= support.max_size_2d), Error::InvalidImageSize);
+                ensure!(support.fits(layout.kind, layout.size), Error::InvalidImageSize);
                 (MemoryObject::image(context, attributes, layout, Contents::Undefined)?, array)
             }
         };

@@ -99,7 +99,6 @@ fn describe() -> DeviceInfo {
         shares_dma_bufs: false,
         local_memory_size: 0,
         max_group_size: 1,
-        sub_group_sizes: vec![1],
         svm: Svm::None,
         images: None,
         nvidia: None,

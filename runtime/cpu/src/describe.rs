@@ -18,7 +18,7 @@ const CACHE_LINE: u32 = 64;
 pub fn host() -> Option<DeviceInfo> {
     let simd = simd(Simd::host()?);
     let cpuid = CpuId::new();
-    let vendor = cpuid.get_vendor_info().map_or_else(String::new, |vendor| vendor.as_str().into());
+    let vendor = cpuid.get_vendor_info().map_or_default(|vendor| vendor.as_str().to_owned());
     let threads = process::cores() as u32;
     let memory_size = settings::limit_memory(memory_size());
     Some(DeviceInfo {
@@ -45,7 +45,6 @@ pub fn host() -> Option<DeviceInfo> {
         shares_dma_bufs: false,
         local_memory_size: LOCAL_MEMORY_SIZE,
         max_group_size: cpu::MAX_GROUP_SIZE,
-        sub_group_sizes: Target::Cpu(simd).sub_group_sizes().into(),
         svm: Svm::System,
         images: Some(ImageSupport::software()),
         nvidia: None,

@@ -52,7 +52,6 @@ impl GenDevice {
             shares_dma_bufs: true,
             local_memory_size: 64 << 10,
             max_group_size: intel::MAX_GROUP_SIZE,
-            sub_group_sizes: vec![8, 16, 32],
             svm: if gpu.spans_host_addresses() { Svm::Coarse } else { Svm::None },
             images: Some(image::support()),
             nvidia: None,
@@ -75,7 +74,7 @@ impl Device for GenDevice {
     fn unproved_system(&self) -> Option<String> {
         let gpu = &self.gpu;
         let revision = gpu.node.parameter(i915::param::REVISION).unwrap_or(0);
-        let driver = gpu.node.driver().map(|driver| driver.description).unwrap_or_default();
+        let driver = gpu.node.driver().map_or_default(|driver| driver.description);
         let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
         let (id, eus, parser) = (gpu.pci_id, gpu.eus, gpu.command_parser);
         let hardware = format!("PCI id {INTEL_VENDOR_ID:04x}:{id:04x}, revision {revision}, {eus} EUs");

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use cruller_program::nvidia::{LOCAL_MEMORY_SIZE, MAX_GROUP_SIZE, WARP_SIZE};
+use cruller_program::nvidia::{LOCAL_MEMORY_SIZE, MAX_GROUP_SIZE};
 use cruller_program::{Sm, Target};
 use cruller_runtime::device::{DeviceInfo, DeviceKind, ImageSupport, NvidiaInfo, Svm};
 use cruller_runtime::{Result, settings};
@@ -39,7 +39,6 @@ pub fn describe(device: CUdevice) -> Result<Option<DeviceInfo>> {
         shares_dma_bufs: false,
         local_memory_size: LOCAL_MEMORY_SIZE,
         max_group_size: MAX_GROUP_SIZE,
-        sub_group_sizes: vec![WARP_SIZE],
         // Without this, the host may touch no managed memory while any kernel runs.
         svm: if get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0 { Svm::Fine } else { Svm::None },
         images: Some(ImageSupport::software()),

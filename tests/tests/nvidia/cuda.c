@@ -84,7 +84,7 @@ int cuInit(unsigned) { return 0; }
 int cuDriverGetVersion(int *version) { return *version = 13000, 0; }
 int cuDeviceGetCount(int *count) { return *count = GPUS, 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, 0; }
-int cuDeviceGetName(char *name, int size, int device) { return snprintf(name, size, "Mock %d", device), 0; }
+int cuDeviceGetName(char *name, int size, int) { return snprintf(name, size, "Mock"), 0; }
 int cuDeviceTotalMem_v2(size_t *size, int) { return *size = MEMORY, 0; }
 int cuMemGetInfo_v2(size_t *left, size_t *all) { return *all = MEMORY, *left = MEMORY - current()->used, 0; }
 

@@ -38,6 +38,11 @@ fn mocked() -> Setup {
 }
 
 #[test]
+fn gpus_of_one_model_have_different_uuids() {
+    mocked().run(|cl| assert_ne!(cl.devices[0].uuid_khr().unwrap(), cl.devices[1].uuid_khr().unwrap()));
+}
+
+#[test]
 fn a_buffer_follows_its_launches_from_one_gpu_to_the_other() {
     mocked().run(|cl| {
         let (kernel, numbers, second) = (cl.kernel(INCREMENT), cl.buffer(&[1, 2, 3]), cl.new_queue(1, 0));

@@ -1,10 +1,10 @@
 //! A device's description.
 
-use cruller_program::Target;
+use cruller_program::{ImageKind, Target};
 
 use crate::image::{ChannelOrder, ImageFormat};
 
-/// What a device is and what it can do. Its language features follow from its [`Target`].
+/// What a device is and what it can do. Its language features and sub-group sizes follow from its [`Target`].
 #[derive(Clone, Debug)]
 pub struct DeviceInfo {
     /// The hardware's own name.
@@ -41,8 +41,6 @@ pub struct DeviceInfo {
     pub local_memory_size: u32,
     /// The most work-items in a group.
     pub max_group_size: u32,
-    /// The sizes that its sub-groups can have, in rising order.
-    pub sub_group_sizes: Vec<u32>,
     /// How far it shares the host's addresses.
     pub svm: Svm,
     /// Its images, if it has any.
@@ -116,6 +114,16 @@ pub struct ImageSupport {
 }
 
 impl ImageSupport {
+    /// Whether an image may have a size, which is given as in [`crate::image::ImageLayout`].
+    pub fn fits(&self, kind: ImageKind, size: [usize; 3]) -> bool {
+        let largest = match kind {
+            ImageKind::Buffer => [self.max_buffer_size, 1, 1],
+            ImageKind::Volume => [self.max_size_3d; 3],
+            _ => [self.max_size_2d, self.max_size_2d, self.max_layers],
+        };
+        (0..3).all(|d| size[d] <= largest[d])
+    }
+
     /// What the builtin library's software sampler can do.
     pub fn software() -> Self {
         use ChannelOrder::{Rgbx, Rgx, Rx, Srgb, Srgbx};

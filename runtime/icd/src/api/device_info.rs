@@ -64,7 +64,11 @@ fn identity(device: &Arc<Processor>, name: u32) -> Option<Answer> {
             Answer::versioned(extensions().into_iter().map(features::with_version))
         }
         cl::CL_DEVICE_AVAILABLE | cl::CL_DEVICE_ENDIAN_LITTLE => Answer::boolean(true),
-        cl::CL_DEVICE_UUID => uuid(format!("{} {}", info.vendor, info.name)),
+        cl::CL_DEVICE_UUID => {
+            // A machine may have several GPUs of one model.
+            let place = info.nvidia.as_ref().map(|gpu| [gpu.pci_domain, gpu.pci_bus, gpu.pci_device]);
+            uuid(format!("{} {}{}", info.vendor, info.name, place.map_or_default(|place| format!(" {place:?}"))))
+        }
         cl::CL_DRIVER_UUID => uuid(features::version_text()),
         cl::CL_DEVICE_LUID_VALID => Answer::boolean(false),
         cl::CL_DEVICE_LUID => Answer::list(&[0_u8; cl::CL_LUID_SIZE as usize]),
@@ -83,7 +87,7 @@ fn identity(device: &Arc<Processor>, name: u32) -> Option<Answer> {
 }
 
 fn execution(info: &DeviceInfo, name: u32) -> Option<Answer> {
-    let sub_group_sizes = || info.sub_group_sizes.iter().map(|&size| size as usize).collect::<Vec<_>>();
+    let sub_group_sizes = || info.target.sub_group_sizes().iter().map(|&size| size as usize).collect::<Vec<_>>();
     Some(match name {
         cl::CL_DEVICE_MAX_COMPUTE_UNITS => Answer::uint(info.compute_units),
         cl::CL_DEVICE_MAX_CLOCK_FREQUENCY => Answer::uint(info.clock_mhz),
@@ -95,7 +99,9 @@ fn execution(info: &DeviceInfo, name: u32) -> Option<Answer> {
             _ => *sub_group_sizes().last()?,
         }),
         cl::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Answer::boolean(true),
-        cl::CL_DEVICE_MAX_NUM_SUB_GROUPS => Answer::uint(info.max_group_size.div_ceil(*info.sub_group_sizes.first()?)),
+        cl::CL_DEVICE_MAX_NUM_SUB_GROUPS => {
+            Answer::uint(info.max_group_size.div_ceil(*info.target.sub_group_sizes().first()?))
+        }
         cl::CL_DEVICE_SUB_GROUP_SIZES_INTEL => Answer::list(&sub_group_sizes()),
         cl::CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::boolean(false),
         cl::CL_DEVICE_EXECUTION_CAPABILITIES => {
