@@ -1,11 +1,13 @@
 //! `cruller cache`: the compiled programs on disk.
 
 use std::fs::{self, DirEntry};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use cruller_runtime::settings::SETTINGS;
+
+use crate::output;
 
 /// Show or clear the cache of compiled programs.
 #[derive(clap::Args)]
@@ -43,10 +45,10 @@ pub fn run(Arguments { clear, json }: Arguments) -> Result<ExitCode> {
     let (entries, bytes, limit) = (sizes.len(), sizes.iter().sum::<u64>(), SETTINGS.cache_size);
     let folder = folder.display().to_string();
     let text = if json {
-        serde_json::json!({ "folder": folder, "entries": entries, "bytes": bytes, "limit": limit }).to_string()
+        output::json(&serde_json::json!({ "folder": folder, "entries": entries, "bytes": bytes, "limit": limit }))?
     } else {
-        format!("{folder}: {entries} entries, {:.1} of {} MiB", bytes as f64 / f64::from(1 << 20), limit >> 20)
+        format!("{folder}: {entries} entries, {:.1} of {} MiB\n", bytes as f64 / f64::from(1 << 20), limit >> 20)
     };
-    writeln!(io::stdout(), "{text}")?;
+    output::write(None, text.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

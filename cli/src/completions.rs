@@ -1,6 +1,5 @@
 //! `cruller completions`.
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::CommandFactory;
@@ -16,6 +15,6 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut crate::Command::command(), "cruller", &mut script);
-    io::stdout().write_all(&script)?;
+    crate::output::write(None, &script)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,10 +1,11 @@
 //! The time and the memory that one job of the compiler may take.
 
+use std::fs;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
+use cruller_runtime::settings;
 use rustix::time::{ClockId, clock_gettime};
 
 /// How often a job is measured.
@@ -37,12 +38,9 @@ pub fn abandon(status: i32) -> ! {
 }
 
 impl Limits {
-    pub fn from_environment() -> Result<Self> {
-        let read = |(name, default): (&str, u64)| match env::var(name) {
-            Ok(text) => text.parse().with_context(|| format!("{name} must be a whole number")),
-            Err(_) => Ok(default),
-        };
-        Ok(Self { seconds: read(SECONDS)?, mebibytes: read(MEBIBYTES)? })
+    pub fn from_environment() -> Self {
+        let read = |(name, default)| settings::read(name).unwrap_or(default);
+        Self { seconds: read(SECONDS), mebibytes: read(MEBIBYTES) }
     }
 
     /// Runs a job on a thread of the compiler's. A job cannot be stopped, so after an error, [`abandon`] the process.

@@ -21,7 +21,7 @@ static REFUSING: AtomicBool = AtomicBool::new(false);
 pub struct Arguments {}
 
 pub fn run(_: Arguments) -> anyhow::Result<ExitCode> {
-    let limits = Limits::from_environment()?;
+    let limits = Limits::from_environment();
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (requests, (sender, queue)) = (socket.try_clone()?, mpsc::channel());
     thread::Builder::new().spawn(move || listen(requests, &sender))?;

@@ -83,12 +83,14 @@ fn build_options_write_whole_listings_to_files() {
 #[test]
 fn bad_input_gets_a_message_and_a_status() {
     let directory = project();
-    let cases: [(&[&str], i32, &str); 9] = [
+    fs::write(directory.path().join("empty.cl"), "typedef struct {} E; kernel void k(E e) {}").unwrap();
+    let cases: [(&[&str], i32, &str); 10] = [
         (&["absent.cl"], 1, "cannot read absent.cl"),
         (&["the kernels.cl"], 1, "the kernels.cl:2:82: error: undefined function 'scale'"),
         (&["whole.cl", "--options", "-O9"], 1, "unknown option '-O9'"),
         (&["whole.cl", "--kernel", "third"], 1, "no kernel 'third'"),
         (&["whole.cl", "--emit", "ir", "--arg", "out=1"], 1, "'1' does not suit 'out'"),
+        (&["empty.cl", "--emit", "ir", "--arg", "e=1"], 1, "'1' does not suit 'e'"),
         (&["whole.cl", "--local-size", "8"], 1, "launch facts need a listing"),
         (&["whole.cl", "--local-size", "0"], 2, "not a positive whole number"),
         (&["whole.cl", "--target", "0x1234"], 2, "PCI id"),
@@ -143,6 +145,14 @@ fn a_job_past_its_time_or_memory_is_refused() {
         assert!(wire::send(&socket, &build("")).is_err());
         server.wait().unwrap();
     }
+}
+
+#[test]
+fn a_limit_that_is_empty_or_no_number_leaves_the_default() {
+    let (mut server, socket) = serve(&[("CRULLER_COMPILE_SECONDS", ""), ("CRULLER_COMPILE_MIB", "8G")]);
+    assert!(ask(&socket, "kernel void k() {}").output.is_ok());
+    drop(socket);
+    server.wait().unwrap();
 }
 
 #[test]

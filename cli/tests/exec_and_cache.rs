@@ -46,3 +46,14 @@ fn cache_counts_and_clears_entries() {
     fs::write(&folder, "").unwrap();
     assert!(String::from_utf8(cache(&[]).stderr).unwrap().contains("cannot read"));
 }
+
+#[test]
+fn a_reader_that_has_left_is_no_error() {
+    let home = tempfile::tempdir().unwrap();
+    for arguments in [&["cache"][..], &["completions", "zsh"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = Command::new(CRULLER);
+        assert!(command.args(arguments).env("XDG_CACHE_HOME", home.path()).stdout(writer).status().unwrap().success());
+    }
+}

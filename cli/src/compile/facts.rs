@@ -44,7 +44,7 @@ impl Arguments {
             let found = (0..).zip(&kernel.parameters).find(|(_, parameter)| parameter.name == name);
             let (index, parameter) = found.with_context(|| format!("'{}' has no parameter '{name}'", kernel.name))?;
             let fact = match (parameter.kind, value.split_once(',')) {
-                (ParameterKind::Value, None) if parameter.size <= 8 => ArgumentFact::Integer(
+                (ParameterKind::Value, None) if (1..=8).contains(&parameter.size) => ArgumentFact::Integer(
                     numbers::integer::<i128>(value)? as u64 & u64::MAX >> (64 - 8 * parameter.size),
                 ),
                 (ParameterKind::Sampler, None) => ArgumentFact::Sampler(numbers::integer(value)?),

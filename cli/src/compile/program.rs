@@ -51,7 +51,7 @@ fn parse_target(name: &str) -> Result<Target> {
 
 /// Does a job within the compiler's limits, and writes its product to a file or to standard output.
 pub fn deliver(output: Option<PathBuf>, job: impl FnOnce() -> Result<Vec<u8>> + Send + 'static) -> Result<ExitCode> {
-    let bytes = Limits::from_environment()?.enforce(job).unwrap_or_else(|error| {
+    let bytes = Limits::from_environment().enforce(job).unwrap_or_else(|error| {
         eprintln!("cruller: {error}");
         limits::abandon(1)
     })?;
