@@ -38,3 +38,10 @@ pub use processor::*;
 pub use program::*;
 pub use queue::*;
 pub use sampler::*;
+
+/// Has a property tried on so many cases, which are the same in each run.
+#[cfg(test)]
+fn repeatable_cases(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), ..Config::with_cases(cases) }
+}

@@ -58,18 +58,33 @@ impl Sampler {
     }
 }
 
-/// A sampler's settings, with the values that clang's `opencl-c-base.h` gives the `CLK_` names.
+/// The bits of a sampler, as clang's `opencl-c-base.h` gives them to the `CLK_` names.
+#[expect(missing_docs, reason = "the names are OpenCL C's")]
+pub mod clk {
+    pub const NORMALIZED_COORDS_TRUE: u32 = 0x01;
+    pub const ADDRESS_NONE: u32 = 0x00;
+    pub const ADDRESS_CLAMP_TO_EDGE: u32 = 0x02;
+    pub const ADDRESS_CLAMP: u32 = 0x04;
+    pub const ADDRESS_REPEAT: u32 = 0x06;
+    pub const ADDRESS_MIRRORED_REPEAT: u32 = 0x08;
+    /// Covers the five above.
+    pub const ADDRESS_MASK: u32 = 0x0e;
+    pub const FILTER_NEAREST: u32 = 0x10;
+    pub const FILTER_LINEAR: u32 = 0x20;
+}
+
+/// A sampler's settings as [`clk`] bits.
 pub fn sampler_bits(normalised: bool, addressing: Addressing, filter: Filter) -> u32 {
     let addressing = match addressing {
-        Addressing::None => 0,
-        Addressing::ClampToEdge => 2,
-        Addressing::Clamp => 4,
-        Addressing::Repeat => 6,
-        Addressing::MirroredRepeat => 8,
+        Addressing::None => clk::ADDRESS_NONE,
+        Addressing::ClampToEdge => clk::ADDRESS_CLAMP_TO_EDGE,
+        Addressing::Clamp => clk::ADDRESS_CLAMP,
+        Addressing::Repeat => clk::ADDRESS_REPEAT,
+        Addressing::MirroredRepeat => clk::ADDRESS_MIRRORED_REPEAT,
     };
     let filter = match filter {
-        Filter::Nearest => 0x10,
-        Filter::Linear => 0x20,
+        Filter::Nearest => clk::FILTER_NEAREST,
+        Filter::Linear => clk::FILTER_LINEAR,
     };
     u32::from(normalised) | addressing | filter
 }

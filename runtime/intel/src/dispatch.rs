@@ -8,6 +8,7 @@ use cruller_intel_hardware::state::{self, InterfaceDescriptor, SurfaceState, Sur
 use cruller_intel_hardware::{Structure, SurfaceFormat};
 use cruller_program::Generation::{Gen7, Gen8};
 use cruller_program::intel::{self, Half, ImageProperty, Word};
+use cruller_program::little_endian;
 use cruller_runtime::device::{Binding, Launch, Memory};
 use cruller_runtime::image::ImageLayout;
 use cruller_runtime::{Error, Result};
@@ -185,9 +186,8 @@ impl<'a> Dispatch<'a> {
 
     /// The bytes at a place in the argument block, as a number. There are zeros past its end.
     fn argument(&self, place: std::ops::Range<usize>) -> u64 {
-        place
-            .rev()
-            .fold(0, |number, index| number << 8 | u64::from(self.launch.arguments.get(index).copied().unwrap_or(0)))
+        let block = self.launch.arguments;
+        little_endian(block.get(place.start..place.end.min(block.len())).unwrap_or_default())
     }
 
     fn pointer(&self, parameter: u32) -> u64 {

@@ -1,12 +1,13 @@
 //! One GPU: what it is, and what all of its objects and streams share.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use cruller_intel_hardware::i915::{self, param};
 use cruller_intel_hardware::{Model, register};
 use cruller_program::Generation;
 use cruller_runtime::device::now;
+use cruller_runtime::sync::Lock;
 use range_alloc::RangeAllocator;
 use rustc_hash::FxHashMap;
 
@@ -39,9 +40,9 @@ pub struct Gpu {
     pub command_parser: u32,
     /// From Gen8 on, the free addresses. Before, all processes share one address space, so the kernel places objects
     /// and fills in their addresses at each submission.
-    pub addresses: Option<Mutex<RangeAllocator<u64>>>,
+    pub addresses: Option<Lock<RangeAllocator<u64>>>,
     /// The objects that are dma-bufs, by their handles. The kernel gives each just one, however often it is imported.
-    pub dma_bufs: Mutex<FxHashMap<u32, Weak<Object>>>,
+    pub dma_bufs: Lock<FxHashMap<u32, Weak<Object>>>,
     timestamp_frequency: u32,
 }
 
@@ -65,7 +66,7 @@ impl Gpu {
             let size = node.request(request).ok()?.value;
             // The prefetchers may read past the last object.
             let end = DRIVER_ADDRESSES.end.min(size.checked_sub(2 * DRIVER_ADDRESSES.start)?);
-            (size, Some(Mutex::new(RangeAllocator::new(DRIVER_ADDRESSES.start..end))))
+            (size, Some(Lock::new(RangeAllocator::new(DRIVER_ADDRESSES.start..end))))
         } else {
             (node.request(i915::GemGetAperture::default()).ok()?.aper_size, None)
         };
@@ -78,7 +79,7 @@ impl Gpu {
             shares_cache: has(param::HAS_LLC).is_some(),
             command_parser: has(param::CMD_PARSER_VERSION).unwrap_or(0),
             addresses,
-            dma_bufs: Mutex::default(),
+            dma_bufs: Lock::default(),
             timestamp_frequency: has(param::CS_TIMESTAMP_FREQUENCY).unwrap_or(model.timestamp_frequency()),
             node,
         }))

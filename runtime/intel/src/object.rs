@@ -3,8 +3,8 @@
 use std::arch::x86_64::{_mm_clflush, _mm_mfence};
 use std::ops::Range;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{io, ptr};
 
 use cruller_intel_hardware::i915;
@@ -14,11 +14,6 @@ use crate::gpu::{DRIVER_ADDRESSES, Gpu};
 
 pub const PAGE: usize = 4096;
 pub const CACHE_LINE: usize = 64;
-
-/// Locks data that no panic can leave half changed.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A buffer object that is mapped into the process.
 pub struct Object {
@@ -82,7 +77,7 @@ impl Object {
             }
             self.place = Place::Shared;
         } else if let Some(addresses) = &self.gpu.addresses {
-            let range = lock(addresses).allocate_range(self.size as u64).map_err(|_| io::ErrorKind::OutOfMemory)?;
+            let range = addresses.lock().allocate_range(self.size as u64).map_err(|_| io::ErrorKind::OutOfMemory)?;
             self.place = Place::Chosen(range.start);
         }
         Ok(())
@@ -119,7 +114,7 @@ impl Object {
         let size = unsafe { libc::lseek(dma_buf.as_raw_fd(), 0, libc::SEEK_END) };
         let size = usize::try_from(size).map_err(|_| io::Error::last_os_error())?;
         loop {
-            let mut known = lock(&gpu.dma_bufs);
+            let mut known = gpu.dma_bufs.lock();
             let handle =
                 gpu.node.request(i915::PrimeFdToHandle { fd: dma_buf.as_raw_fd(), ..Default::default() })?.handle;
             match known.get(&handle).map(|object| object.upgrade()) {
@@ -155,7 +150,7 @@ impl Object {
 
     /// A dma-buf of the object.
     pub fn export(self: &Arc<Self>) -> io::Result<OwnedFd> {
-        let mut known = lock(&self.gpu.dma_bufs);
+        let mut known = self.gpu.dma_bufs.lock();
         let flags = (libc::O_CLOEXEC | libc::O_RDWR) as u32;
         let exported = self.gpu.node.request(i915::PrimeHandleToFd { handle: self.handle, flags, fd: -1 })?;
         self.is_dma_buf.store(true, Ordering::Relaxed);
@@ -229,7 +224,7 @@ impl Drop for Object {
     fn drop(&mut self) {
         // The handle goes first, so that the kernel never finds two objects at one address. Closing a handle of our own
         // cannot fail.
-        let mut dma_bufs = lock(&self.gpu.dma_bufs);
+        let mut dma_bufs = self.gpu.dma_bufs.lock();
         dma_bufs.remove(&self.handle);
         let _ = self.gpu.node.request(i915::GemClose { handle: self.handle, pad: 0 });
         drop(dma_bufs);
@@ -238,7 +233,7 @@ impl Drop for Object {
             unsafe { libc::munmap(ptr::with_exposed_provenance_mut(start), self.size) };
         }
         if let (Place::Chosen(address), Some(addresses)) = (self.place, &self.gpu.addresses) {
-            lock(addresses).free_range(address..address + self.size as u64);
+            addresses.lock().free_range(address..address + self.size as u64);
         }
     }
 }

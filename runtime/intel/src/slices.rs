@@ -5,13 +5,11 @@
 //! group cannot be cut, so one that runs for seconds is still killed.
 
 use std::array;
-use std::sync::Mutex;
 
 use cruller_program::intel;
 use cruller_runtime::device::NdRange;
+use cruller_runtime::sync::Lock;
 use rustc_hash::FxHashMap;
-
-use crate::object::lock;
 
 /// How long a batch should run, in nanoseconds: long beside the cost of a submission, short beside the hang check.
 pub const BATCH_TIME: u64 = 100_000_000;
@@ -27,19 +25,20 @@ const MAX_SHAPES: usize = 1024;
 
 /// The nanoseconds that a wave of a kernel took, for each [`crate::kernel::Kernel::shape`].
 #[derive(Default)]
-pub struct Costs(Mutex<FxHashMap<u64, u64>>);
+pub struct Costs(Lock<FxHashMap<u64, u64>>);
 
 impl Costs {
     /// The nanoseconds to allow for a wave.
     pub fn estimate(&self, shape: u64) -> u64 {
-        lock(&self.0)
+        self.0
+            .lock()
             .get(&shape)
             .map_or(BATCH_TIME / UNTIMED_WAVES, |&time| time.clamp(BATCH_TIME / MAX_WAVES, BATCH_TIME))
     }
 
     /// Learns from a slice. Estimates rise at once and fall by steps, since some groups may have little to do.
     pub fn record(&self, shape: u64, wave_time: u64) {
-        let mut costs = lock(&self.0);
+        let mut costs = self.0.lock();
         if costs.len() >= MAX_SHAPES {
             costs.clear();
         }

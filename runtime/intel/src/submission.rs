@@ -3,14 +3,15 @@
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use cruller_intel_hardware::i915;
+use cruller_runtime::sync::Lock;
 use cruller_runtime::{Error, Result};
 
 use crate::batch::Buffers;
 use crate::gpu::Gpu;
-use crate::object::{Object, lock};
+use crate::object::Object;
 use crate::pipeline::{FINISHED, Pipeline};
 use crate::slices::Costs;
 
@@ -21,7 +22,7 @@ pub struct Context {
     /// A reset has hit it, and it takes no more batches.
     lost: AtomicBool,
     /// The buffers of finished batches.
-    spare: Mutex<Vec<Buffers>>,
+    spare: Lock<Vec<Buffers>>,
 }
 
 impl Context {
@@ -34,7 +35,7 @@ impl Context {
             param: i915::context_param::RECOVERABLE,
             ..Default::default()
         });
-        Ok(Arc::new(Self { gpu: gpu.clone(), id, lost: AtomicBool::new(false), spare: Mutex::default() }))
+        Ok(Arc::new(Self { gpu: gpu.clone(), id, lost: AtomicBool::new(false), spare: Lock::default() }))
     }
 
     pub fn is_lost(&self) -> bool {
@@ -43,7 +44,7 @@ impl Context {
 
     /// Buffers for a new batch.
     pub fn buffers(&self) -> io::Result<Buffers> {
-        lock(&self.spare).pop().map_or_else(|| Buffers::new(&self.gpu), Ok)
+        self.spare.lock().pop().map_or_else(|| Buffers::new(&self.gpu), Ok)
     }
 
     /// Whether no reset has caught one of its batches, running or waiting.
@@ -80,7 +81,7 @@ struct Running {
 /// A batch that has been handed to the kernel.
 pub struct Submission {
     context: Arc<Context>,
-    running: Mutex<Option<Running>>,
+    running: Lock<Option<Running>>,
     /// The contents of its slots.
     outcome: OnceLock<Result<Vec<u64>>>,
 }
@@ -99,7 +100,7 @@ impl Submission {
                 (None, Err(if is_full { Error::MemObjectAllocationFailure } else { Error::OutOfResources }).into())
             }
         };
-        Arc::new(Self { context, running: Mutex::new(running), outcome })
+        Arc::new(Self { context, running: Lock::new(running), outcome })
     }
 
     /// Its outcome, if somebody has waited for it or the kernel has refused it.
@@ -109,7 +110,7 @@ impl Submission {
 
     /// Sleeps until the batch has ended, and gives the contents of its slots.
     pub fn wait(&self) -> Result<&[u64]> {
-        let finish = || lock(&self.running).take().map_or(Err(Error::OutOfResources), |running| self.finish(running));
+        let finish = || self.running.lock().take().map_or(Err(Error::OutOfResources), |running| self.finish(running));
         self.outcome.get_or_init(finish).as_deref().map_err(|&error| error)
     }
 
@@ -125,7 +126,7 @@ impl Submission {
         for Measurement { costs, shape, waves, slots: [start, end] } in measurements {
             costs.record(shape, gpu.elapsed(slots[start]..slots[end]) / waves);
         }
-        lock(&self.context.spare).push(buffers);
+        self.context.spare.lock().push(buffers);
         Ok(slots)
     }
 }

@@ -6,6 +6,7 @@ use std::{mem, ptr};
 
 use cruller_program::{ImageKind, cpu, nvidia};
 use cruller_runtime::Result;
+use cruller_runtime::clk::*;
 use cruller_runtime::device::{Binding, Memory};
 use cruller_runtime::image::{ChannelType, ImageFormat};
 use cudarc::driver::sys::CUaddress_mode::*;
@@ -19,15 +20,6 @@ use crate::memory::{GpuMemory, allocate};
 pub const PITCH_ALIGNMENT: usize = 32;
 const START_ALIGNMENT: u64 = 512;
 const MAX_PITCH: u64 = (2 << 20) - PITCH_ALIGNMENT as u64;
-
-/// A sampler's `CLK_` bits.
-const NORMALISED: usize = 1;
-const ADDRESS_NONE: usize = 0;
-const CLAMP_TO_EDGE: usize = 2;
-const CLAMP: usize = 4;
-const REPEAT: usize = 6;
-const MIRRORED_REPEAT: usize = 8;
-const LINEAR: usize = 0x20;
 
 /// An image, and its [`nvidia::Image`] on the GPU.
 pub struct Description {
@@ -118,28 +110,28 @@ fn make_textures(
         pitchInBytes: image.software.row_pitch as usize,
     };
     let mut textures = Vec::new();
-    for filter in [0, LINEAR] {
+    for filter in [0, FILTER_LINEAR] {
         for (addressing, mode) in [
-            (CLAMP_TO_EDGE, CU_TR_ADDRESS_MODE_CLAMP),
-            (CLAMP, CU_TR_ADDRESS_MODE_BORDER),
-            (REPEAT, CU_TR_ADDRESS_MODE_WRAP),
-            (MIRRORED_REPEAT, CU_TR_ADDRESS_MODE_MIRROR),
+            (ADDRESS_CLAMP_TO_EDGE, CU_TR_ADDRESS_MODE_CLAMP),
+            (ADDRESS_CLAMP, CU_TR_ADDRESS_MODE_BORDER),
+            (ADDRESS_REPEAT, CU_TR_ADDRESS_MODE_WRAP),
+            (ADDRESS_MIRRORED_REPEAT, CU_TR_ADDRESS_MODE_MIRROR),
             (ADDRESS_NONE, CU_TR_ADDRESS_MODE_CLAMP),
         ] {
-            for normalised in [0, NORMALISED] {
-                image.textures[filter | addressing | normalised] = match (addressing, normalised) {
-                    _ if is_integer && filter == LINEAR => image.textures[addressing | normalised],
-                    (ADDRESS_NONE, _) | (REPEAT | MIRRORED_REPEAT, 0) => {
-                        image.textures[filter | CLAMP_TO_EDGE | normalised]
+            for normalised in [0, NORMALIZED_COORDS_TRUE] {
+                image.textures[(filter | addressing | normalised) as usize] = match (addressing, normalised) {
+                    _ if is_integer && filter == FILTER_LINEAR => image.textures[(addressing | normalised) as usize],
+                    (ADDRESS_NONE, _) | (ADDRESS_REPEAT | ADDRESS_MIRRORED_REPEAT, 0) => {
+                        image.textures[(filter | ADDRESS_CLAMP_TO_EDGE | normalised) as usize]
                     }
                     _ => {
                         sampler.addressMode = [mode; 3];
                         sampler.filterMode = match filter {
-                            LINEAR => CUfilter_mode::CU_TR_FILTER_MODE_LINEAR,
+                            FILTER_LINEAR => CUfilter_mode::CU_TR_FILTER_MODE_LINEAR,
                             _ => CUfilter_mode::CU_TR_FILTER_MODE_POINT,
                         };
                         sampler.flags = (u32::from(is_integer) * sys::CU_TRSF_READ_AS_INTEGER)
-                            | (normalised as u32 * sys::CU_TRSF_NORMALIZED_COORDINATES);
+                            | (normalised * sys::CU_TRSF_NORMALIZED_COORDINATES);
                         // SAFETY: the texture is new, and its memory outlives it.
                         let texture = unsafe {
                             let raw = cu_get!(cuTexObjectCreate(&raw const resource, &raw const sampler, ptr::null()))?;

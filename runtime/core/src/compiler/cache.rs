@@ -174,12 +174,12 @@ fn is_unchanged(file: &FileState) -> bool {
     path.is_file().then(hash).flatten() == file.hash
 }
 
-/// The largest body that can be written without raising `SIGXFSZ` in the application.
+/// The largest file that can be written without raising `SIGXFSZ` in the application.
 fn max_file_size() -> u64 {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the call only writes `limit`.
     unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
-    limit.rlim_cur.saturating_sub(blake3::OUT_LEN as u64)
+    limit.rlim_cur
 }
 
 #[cfg(test)]
@@ -256,10 +256,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: prop::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::with_cases(64)
-        })]
+        #![proptest_config(crate::repeatable_cases(64))]
 
         #[test]
         fn a_damaged_entry_is_a_miss(index: prop::sample::Index, flip in 1_u8.., truncate: bool) {

@@ -149,10 +149,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: prop::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::repeatable_cases(256))]
 
         #[test]
         fn boxes_overlap_exactly_when_they_share_a_byte(

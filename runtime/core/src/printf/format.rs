@@ -170,10 +170,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: prop::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::with_cases(3000)
-        })]
+        #![proptest_config(crate::repeatable_cases(3000))]
 
         #[test]
         fn integers_match_the_c_library(

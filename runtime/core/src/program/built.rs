@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cruller_program::binary::{Binary, Compiled, Kind};
-use cruller_program::{Code, Module, ProgramData, Signature};
+use cruller_program::{Code, Module, ProgramData, Signature, little_endian};
 
 use crate::device::{Allocation, Memory};
 use crate::kernel::Variants;
@@ -52,9 +52,8 @@ fn place_variables(processor: &Processor, data: &ProgramData) -> Result<Arc<dyn 
     for &offset in &data.relocations {
         let pointer =
             bytes.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..width)).ok_or(Error::InvalidBinary)?;
-        let mut value = [0; 8];
-        value[..width].copy_from_slice(pointer);
-        pointer.copy_from_slice(&u64::from_le_bytes(value).wrapping_add(memory.address()).to_le_bytes()[..width]);
+        let address = little_endian(pointer).wrapping_add(memory.address());
+        pointer.copy_from_slice(&address.to_le_bytes()[..width]);
     }
     processor.write_now(&*memory, 0, &bytes)?;
     memory.note_pointers(&data.relocations);

@@ -28,13 +28,6 @@ impl FromC<u32> for bool {
     }
 }
 
-impl<T> FromC<*const T> for Option<&T> {
-    unsafe fn from_c(raw: *const T) -> Result<Self> {
-        // SAFETY: it is null or points to a `T`.
-        Ok(unsafe { raw.as_ref() })
-    }
-}
-
 /// An origin or a region.
 impl FromC<*const usize> for [usize; 3] {
     unsafe fn from_c(raw: *const usize) -> Result<Self> {
