@@ -39,7 +39,7 @@ impl Child {
         let library = installation::library(installation::DRIVER)?;
         let devices: Vec<_> = devices.iter().map(Kind::to_string).collect();
         let mut program = Command::new(&self.command[0]);
-        // The loader ocl-icd takes a library in the first variable. Khronos's finds no folder there, and reads the second.
+        // ocl-icd takes a library in the first variable. Khronos's loader finds no folder there, and reads the second.
         program.args(&self.command[1..]).env("OCL_ICD_VENDORS", &library).env("OCL_ICD_FILENAMES", &library);
         program.envs((!devices.is_empty()).then(|| ("CRULLER_DEVICES", devices.join(","))));
         program.envs(self.cpu_as_gpu.then_some(("CRULLER_CPU_AS_GPU", "1")));

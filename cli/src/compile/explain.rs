@@ -42,8 +42,8 @@ fn summary(code: &Code) -> String {
             let fused = kernel.others.iter().filter(|entry| entry.groups != [1; 3] || entry.range.is_some());
             let fused = fused.map(|entry| {
                 let sides = |[x, y, z]: [u32; 3]| format!("{x}×{y}×{z}");
-                let regrouped = entry.range.map(|range| format!(" of size {}", sides(range.local_size)));
-                format!(" or {}{}", sides(entry.groups), regrouped.unwrap_or_default())
+                let regrouped = entry.range.map_or_default(|range| format!(" of size {}", sides(range.local_size)));
+                format!(" or {}{regrouped}", sides(entry.groups))
             });
             format!("blocks of 1{} work-groups", fused.collect::<String>())
         }

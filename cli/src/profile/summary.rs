@@ -91,8 +91,7 @@ impl Display for Summary<'_> {
                     Tally::Bytes(bytes) => size(bytes),
                     Tally::Cached(count) => format!("{count} from the cache"),
                 };
-                let device = row.device.filter(|_| has_several_devices).map(|name| format!(", on {name}"));
-                let device = device.unwrap_or_default();
+                let device = row.device.filter(|_| has_several_devices).map_or_default(|name| format!(", on {name}"));
                 writeln!(out, "{:width$}{:>10}{}  {tally}{device}", row.name, row.count, times.concat())?;
             }
         }

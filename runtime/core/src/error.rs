@@ -77,5 +77,5 @@ errors! {
 
 /// Gives `error` unless `condition` holds.
 pub fn ensure(condition: bool, error: Error) -> Result {
-    if condition { Ok(()) } else { Err(error) }
+    condition.ok_or(error)
 }

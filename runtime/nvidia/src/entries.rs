@@ -127,8 +127,8 @@ impl Entry {
 
     fn label(&self) -> String {
         let sides = |[x, y, z]: [u32; 3]| format!("{x}x{y}x{z}");
-        let regrouped = self.range.map(|range| format!(" of size {}", sides(range.local_size)));
-        sides(self.groups) + &regrouped.unwrap_or_default()
+        let regrouped = self.range.map_or_default(|range| format!(" of size {}", sides(range.local_size)));
+        sides(self.groups) + &regrouped
     }
 
     pub fn attribute(&self, which: CUfunction_attribute) -> Result<i32> {

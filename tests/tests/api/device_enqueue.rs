@@ -45,7 +45,9 @@ fn blocks_recurse() {
 fn blocks_are_hidden_and_survive_links_and_binaries() {
     Setup::cpu().run(|cl| {
         let (_queue, devices) = (cl.new_queue(0, DEFAULT), cl.context.devices());
-        let other = "static void sort_part(global int *p) { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ *p = 7; }); }
+        let other = "static void sort_part(global int *p) {
+                enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ *p = 7; });
+            }
             kernel void other(global int *p) { sort_part(p); }";
         let objects = [other, SOURCE].map(|source| {
             let mut object = Program::create_from_source(&cl.context, source).unwrap();
@@ -54,7 +56,8 @@ fn blocks_are_hidden_and_survive_links_and_binaries() {
         let inputs = objects.each_ref().map(Program::get);
         // SAFETY: all handles are alive, and there is no callback.
         let linked = unsafe { program::link_program(cl.context.get(), devices, c"", &inputs, None, ptr::null_mut()) };
-        let binaries: Vec<Vec<u8>> = program::get_program_info(linked.unwrap(), program::CL_PROGRAM_BINARIES).unwrap().into();
+        let binaries: Vec<Vec<u8>> =
+            program::get_program_info(linked.unwrap(), program::CL_PROGRAM_BINARIES).unwrap().into();
         // Another machine's code is of no use, so the bitcode is linked once more.
         let portable = Binary { compiled: None, ..Binary::decode(&binaries[0]).unwrap() }.encode();
         let linked = Program::create_and_build_from_binary(&cl.context, &[&portable], "").unwrap();

@@ -2,7 +2,7 @@
 
 use cruller_tests::{Session, Setup};
 
-/// Each result is computed from numbers that launch facts make constant, then from uniform ones, then from varying ones.
+/// Each result is computed from numbers that launch facts make constant, then from uniform and from varying ones.
 const SOURCE: &str = "
     #define CASTS(x) *out++ = (char)(x); *out++ = (ushort)(x); *out++ = (int)(x); *out++ = (uint)(x); \\
         *out++ = (long)(x); *out++ = (ulong)(x); *out++ = convert_int4((float4)(x)).y;

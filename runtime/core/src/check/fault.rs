@@ -108,7 +108,7 @@ impl Fault {
             _ if limit == 0 => "was made with CL_MEM_READ_ONLY".into(),
             size => format!("has {}", bytes(size)),
         };
-        let name = self.buffer.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();
+        let name = self.buffer.as_ref().map_or_default(|name| format!(" `{name}`"));
         format!("{place} the {what}{name}, which {state}")
     }
 

@@ -24,7 +24,7 @@ pub fn call_back(callback: impl FnOnce() + 'static) {
 pub fn collect<T>(body: impl FnOnce() -> T) -> (T, Callbacks) {
     let outer = DUE.replace(Some(ManuallyDrop::default()));
     let result = body();
-    (result, DUE.replace(outer).map(ManuallyDrop::into_inner).unwrap_or_default())
+    (result, DUE.replace(outer).map_or_default(ManuallyDrop::into_inner))
 }
 
 pub fn run(callbacks: Callbacks) {
