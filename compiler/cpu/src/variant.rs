@@ -17,8 +17,8 @@ pub struct Variant {
     pub scratch_size: u64,
 }
 
-/// Gives each lane more to move at once. This does not depend on the tile.
-pub fn widen_accesses(mut function: Function, plan: &Plan) -> Function {
+/// Gives each lane more to move at once. This depends on the number of lanes, but not on the tiling.
+fn widen_accesses(mut function: Function, plan: &Plan) -> Function {
     if plan.lanes == 1 {
         return function;
     }
@@ -61,7 +61,7 @@ pub struct Variants {
 impl Variants {
     /// Settles the plan's tiling on the way.
     pub fn new(function: Function, plan: &mut Plan, forced: Option<TileShape>) -> Self {
-        let general = widen_accesses(function.clone(), plan);
+        let (general, usual_lanes) = (widen_accesses(function.clone(), plan), plan.lanes);
         let split = |plan: &Plan, tiling: Tiling| {
             let interior = plan.may_split(tiling).then(|| passes::interior(&function, plan, tiling))??;
             Some(passes::Interior { function: widen_accesses(interior.function, plan), ..interior })
@@ -70,7 +70,7 @@ impl Variants {
             Some(sample) => plan.choose_tile(&sample.function, sample.border, forced),
             None => plan.choose_tile(&general, 0.0, forced),
         }
-        let general = if plan.lanes == plan.simd.lanes() { general } else { widen_accesses(function.clone(), plan) };
+        let general = if plan.lanes == usual_lanes { general } else { widen_accesses(function.clone(), plan) };
         let edge = |general| Some(Variant::new(general, plan, Tiling::ONE));
         match split(plan, plan.tiling) {
             Some(passes::Interior { function, test: (test, verdict), .. }) => Self {
