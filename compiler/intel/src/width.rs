@@ -1,7 +1,7 @@
 //! Compiles a lowered function at the SIMD widths that it may have, and keeps the best.
 
 use cruller_intel_isa::message::Request;
-use cruller_ir::{Effect, Function, Leaf, System};
+use cruller_ir::{Function, Leaf, System};
 use cruller_program::intel::SUB_GROUP_SIZE;
 use cruller_program::{Effort, Generation};
 
@@ -40,11 +40,8 @@ impl Candidate {
 
 /// Whether a function can tell how its work-items are divided into sub-groups.
 pub fn sees_sub_groups(function: &Function) -> bool {
-    let tells = |leaf: Leaf| matches!(leaf, Leaf::System(System::SubGroupSize | System::SubGroupId | System::Lane));
-    function.used_leaves().into_iter().any(|(_, leaf)| tells(leaf))
-        || function
-            .body
-            .any_inst(function, &|data| data.op.effect() == Effect::Lanes || data.op == cruller_ir::Op::SubGroupBarrier)
+    function.uses_sub_groups()
+        || function.used_leaves().iter().any(|&(_, leaf)| leaf == Leaf::System(System::SubGroupSize))
 }
 
 /// The best candidate. `fixed` is the only width allowed, if there is one. Gives nothing if arrays in registers are

@@ -371,6 +371,15 @@ impl Function {
         used.iter().filter_map(|value| Some((value, self.as_leaf(value)?))).collect()
     }
 
+    /// Whether it matters to the body which work-items share a sub-group.
+    pub fn uses_sub_groups(&self) -> bool {
+        self.body.any_inst(self, &|data| data.op.involves_sub_group())
+            || self
+                .used_leaves()
+                .iter()
+                .any(|(_, leaf)| matches!(leaf, Leaf::System(System::Lane | System::SubGroupId)))
+    }
+
     /// Places the slots of a space that the body uses one after another.
     pub fn layout(&self, space: Space) -> Layout {
         let mut layout = Layout::default();

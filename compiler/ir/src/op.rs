@@ -340,6 +340,11 @@ impl Op {
         matches!(self, Self::AtomicSwap | Self::AtomicCompareSwap) || self.atomic_combiner().is_some()
     }
 
+    /// Whether the lanes of a sub-group do this together.
+    pub fn involves_sub_group(self) -> bool {
+        self.effect() == Effect::Lanes || self == Self::SubGroupBarrier
+    }
+
     /// Whether the first operand is the address of elements that the operation reads or writes.
     pub fn is_access(self) -> bool {
         matches!(self, Self::Load | Self::Store) || self.is_atomic()

@@ -6,9 +6,7 @@
 
 use cruller_ir::passes::{self, narrow_addresses, replace_leaves};
 use cruller_ir::shapes::Shapes;
-use cruller_ir::{
-    Block, Builder, Dim, Effect, Function, Inst, InstData, Leaf, Op, SlotData, Space, System, Type, Value, Values,
-};
+use cruller_ir::{Block, Builder, Dim, Effect, Function, Inst, Leaf, Op, SlotData, Space, System, Type, Value, Values};
 use cruller_program::nvidia::{LOCAL_MEMORY_SIZE, Range, WARP_SIZE};
 use cruller_program::{Facts, SMALL_LIMIT};
 
@@ -108,16 +106,12 @@ pub fn reshape(function: &Function, facts: &Facts, lanes: Dim, width: u32) -> Op
 pub fn pack(function: &Function, facts: &Facts) -> Option<Regrouped> {
     let old = known_range(facts)?;
     let (size, items) = (old.local_size.iter().product::<u32>(), old.global_size.iter().product::<u64>());
-    let leaves = function.used_leaves();
-    let sees_lanes = |data: &InstData| data.op.effect() == Effect::Lanes || data.op == Op::SubGroupBarrier;
-    let has_sub_groups = function.body.any_inst(function, &sees_lanes)
-        || leaves.iter().any(|(_, leaf)| matches!(leaf, Leaf::System(System::Lane | System::SubGroupId)));
     let local_bytes = u64::from(LOCAL_MEMORY_SIZE) - local_room(function);
     let cooperates = function.layout(Space::Local).size > 0
         || function.body.any_inst(function, &|data| data.op.effect() == Effect::Sync);
     if may_wait_on_groups(function)
         || has_local_arguments(function)
-        || has_sub_groups && size != WARP_SIZE
+        || function.uses_sub_groups() && size != WARP_SIZE
         || cooperates && !WARP_SIZE.is_multiple_of(size)
     {
         return None;

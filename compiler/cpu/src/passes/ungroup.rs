@@ -1,6 +1,6 @@
 //! Dissolves groups that are too small to fill vectors, so that tiles can span them.
 
-use cruller_ir::{Builder, Dim, Effect, Function, Leaf, Op, SlotData, Space, System, Type, Value, Values, passes};
+use cruller_ir::{Builder, Dim, Function, Leaf, Op, SlotData, Space, System, Type, Value, Values, passes};
 use cruller_program::Facts;
 
 /// Groups of fewer work-items than this are dissolved.
@@ -16,16 +16,15 @@ pub fn dissolve_small_groups(function: &mut Function, facts: &Facts) {
     let is_alone = size == [1; 3];
     let escaping = passes::Roots::new(function, facts).escaping(function);
     let leaf_cooperates = |(value, leaf): (Value, Leaf)| match leaf {
-        Leaf::System(which) => matches!(which, System::Lane | System::SubGroupId),
         // A local pointer that escapes would keep its type, and so seem not to alias the private array.
         Leaf::Slot(_) if is_alone && !escaping.contains(value) => false,
         _ => function.ty(value) == Type::Ptr(Space::Local),
     };
-    let cooperates = function.body.any_inst(function, &|data| match data.op {
-        Op::Barrier => !is_alone,
-        Op::IsLocal | Op::IsPrivate | Op::SubGroupBarrier => true,
-        op => op.effect() == Effect::Lanes,
-    });
+    let cooperates = function.uses_sub_groups()
+        || function.body.any_inst(function, &|data| match data.op {
+            Op::Barrier => !is_alone,
+            op => matches!(op, Op::IsLocal | Op::IsPrivate),
+        });
     if cooperates || crate::plan::may_wait(function) || function.used_leaves().into_iter().any(leaf_cooperates) {
         return;
     }

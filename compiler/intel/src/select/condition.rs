@@ -170,10 +170,7 @@ impl Selector<'_> {
 
     /// What a truth value is the complement of, or itself; and whether it is itself.
     fn positive(&self, value: Value) -> (Value, bool) {
-        match self.function.operands_of(value, Op::Xor) {
-            Some([inner, ones]) if self.function.as_constant(ones) == Some(1) => (inner, false),
-            _ => (value, true),
-        }
+        self.function.complement(value).map_or((value, true), |inner| (inner, false))
     }
 
     /// Puts a truth value in a flag, for each lane or, if `uniform`, in the first bit for the thread.

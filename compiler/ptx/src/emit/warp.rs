@@ -6,20 +6,16 @@
 
 use cruller_export::Val;
 use cruller_ir::shapes::Scope;
-use cruller_ir::{Effect, InstData, Node, Op, Value};
+use cruller_ir::{InstData, Node, Op, Value};
 use cruller_program::nvidia::WARP_SIZE;
 
 use super::Emitter;
 
-/// Whether an instruction must know which lanes run it.
-fn needs_members(data: &InstData) -> bool {
-    data.op.effect() == Effect::Lanes || data.op == Op::SubGroupBarrier
-}
-
 impl Emitter<'_> {
     /// Whether lanes may part at a node's condition, and something inside it must know.
     pub(super) fn parts_members(&self, node: &Node, condition: Value) -> bool {
-        self.shapes[condition].scope > Scope::SubGroup && node.any_inst(self.function, &needs_members)
+        self.shapes[condition].scope > Scope::SubGroup
+            && node.any_inst(self.function, &|data| data.op.involves_sub_group())
     }
 
     pub(super) fn ballot(&self, members: Val, vote: Val) -> Val {

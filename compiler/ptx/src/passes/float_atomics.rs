@@ -58,10 +58,10 @@ impl Addition {
             [old, term] | [term, old] if is_guess(old) => term,
             _ => return None,
         };
-        let complement =
-            function.operands_of(node.repeat, Op::Xor).filter(|&[_, ones]| function.as_constant(ones) == Some(1));
-        let unequal = complement
-            .map_or(function.operands_of(node.repeat, Op::Ne), |[test, _]| function.operands_of(test, Op::Eq))?;
+        let unequal = match function.complement(node.repeat) {
+            Some(test) => function.operands_of(test, Op::Eq),
+            None => function.operands_of(node.repeat, Op::Ne),
+        }?;
         let (seen, inside) = (function[swap].results[0], node.body.definitions(function));
         let is_sound = is_guess(expected)
             && (unequal == [seen, expected] || unequal == [expected, seen])
