@@ -39,6 +39,7 @@ fn global_accesses_stay_in_the_buffer_that_their_pointer_came_from() {
         ("a[i] = vload4(0, b + i).w + vload4(0, b + i).x;", "[13], in group [1], reads"),
         ("a[(n << 28) + i] = 1;", "writes 4 bytes 2 GiB or more beyond the buffer `a`"),
         ("a[(long)n * 0x100000000 + i] = 1;", "2 GiB or more beyond the buffer `a`"),
+        ("uint u = i - 1; a[i] = (b + u)[1];", "[0], in group [0], reads 4 bytes 2 GiB or more beyond the buffer `b`"),
         ("atomic_inc(a + n * i);", "[4], in group [0], writes 4 bytes at offset 64"),
         ("(i & 1 ? a : b)[2 * i] = 1;", "[8], in group [1], writes 4 bytes at offset 64 of the buffer `b`"),
         ("global int *p = a; while (*p != n) p++; b[i] = p - a;", "reads 4 bytes at offset 64 of the buffer `a`"),

@@ -12,7 +12,7 @@ const MAX_SIZE: usize = 16;
 /// What an approximate quotient or root counts as. The exact ones call a subroutine.
 const APPROXIMATION_SIZE: usize = 4;
 
-/// Inner branches go first, and count towards the size of those around them.
+/// Needs a simplified function. Inner branches go first, and count towards the size of those around them.
 pub fn flatten_branches(function: &mut Function) {
     let (mut body, mut names) = (std::mem::take(&mut function.body), SecondaryMap::new());
     flatten(function, &mut body, &mut names);

@@ -17,7 +17,7 @@ const OVERLAP_BUDGET: usize = 96;
 pub enum Remainder {
     /// In the same loop, which runs either many iterations or one.
     Inside,
-    /// In a second loop. The first then has counters of known alignment, and lanes that leave it early wait for the rest.
+    /// In a second loop. The first then has counters of known alignment, and lanes that leave it wait for the rest.
     After,
     /// In a second loop too. If it only reads, that does several iterations at a time: one that is not due repeats the
     /// one before, with the same outcome, so that no branch keeps their loads apart.
@@ -27,6 +27,8 @@ pub enum Remainder {
 }
 
 /// Unrolls each innermost loop as often as `times` says, if it can look ahead. Tells whether any changed.
+///
+/// Lanes with different counts then run different copies, so `times` must refuse such a loop if its lanes meet.
 pub fn unroll_loops(
     function: &mut Function,
     remainder: Remainder,
