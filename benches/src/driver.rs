@@ -40,6 +40,9 @@ impl Driver {
         let mut drivers = Vec::new();
         for entry in fs::read_dir(VENDORS).into_iter().flatten() {
             let path = entry?.path();
+            if path.extension().is_none_or(|extension| extension != "icd") {
+                continue;
+            }
             let label = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             let driver = Self { label, library: fs::read_to_string(&path)?.trim().into(), setting: None };
             if driver.label != "cruller" && driver.measure(&Job::trial(), tempfile::tempdir()?.path()).is_ok() {
