@@ -38,6 +38,8 @@ pub struct Outcome {
     pub seconds: f64,
     /// What was given to `cruller`.
     command: Vec<String>,
+    /// The MiB that the device reported.
+    memory: u64,
 }
 
 /// The file that a binary writes as it ends.
@@ -88,7 +90,9 @@ impl Runner {
         };
         let mut command = self.command(&cruller, test);
         let words: Vec<_> = command.get_args().map(|word| word.to_string_lossy().into_owned()).collect();
-        let stands = |old: &Outcome| self.resume && old.command == words && !old.verdict.is_failure();
+        let stands = |old: &Outcome| {
+            self.resume && old.command == words && old.memory == self.memory && !old.verdict.is_failure()
+        };
         if let Some(outcome) = read(&record).filter(stands) {
             return Ok(outcome);
         }
@@ -104,7 +108,7 @@ impl Runner {
             Some(status) => judge(status, read(&results)),
             None => child.kill().and_then(|()| child.wait()).map(|_| Verdict::Timeout)?,
         };
-        let outcome = Outcome { verdict, seconds: start.elapsed().as_secs_f64(), command: words };
+        let outcome = Outcome { verdict, seconds: start.elapsed().as_secs_f64(), command: words, memory: self.memory };
         fs::remove_file(results)?;
         fs::write(record, serde_json::to_string(&outcome)?)?;
         Ok(outcome)

@@ -67,9 +67,12 @@ fn options_reach_the_binary() {
 fn a_resumed_run_repeats_only_failures_and_what_has_other_options() {
     let folder = Folder::with(&["test_half"]);
     let logs = ["half/passes", "half/fails"].map(|name| folder.log(name));
-    for (options, expected) in
-        [("", [true, true]), (" --resume", [false, true]), (" --resume --reduction 2", [true, true])]
-    {
+    for (options, expected) in [
+        ("", [true, true]),
+        (" --resume", [false, true]),
+        (" --resume --reduction 2", [true, true]),
+        (" --resume --reduction 2 --memory 512", [true, true]),
+    ] {
         let (_, text) = folder.run(&format!(". half/passes half/fails{options}"));
         assert!(text.contains("| half | 1 | 1 | 0 |"), "{text}");
         assert_eq!(logs.each_ref().map(|log| fs::remove_file(log).is_ok()), expected, "{options}");
