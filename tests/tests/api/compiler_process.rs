@@ -149,3 +149,20 @@ fn a_variant_that_does_not_compile_is_an_error_and_no_result() {
         });
     }
 }
+
+#[test]
+fn a_self_test_that_the_compiler_fails_is_not_held_against_the_gpu() {
+    let setup = Setup::simulated("hsw").with("CRULLER_SELF_TEST", "1").before_compiler("[ -e go ] || exit");
+    let home = tempfile::tempdir().unwrap();
+    // One command serves both runs, since a compiler that is written anew has verdicts of its own.
+    let mut clinfo = setup.command(home.path(), "clinfo".as_ref());
+    clinfo.arg("--list");
+    let mut list = || {
+        let ended = clinfo.output().unwrap();
+        String::from_utf8([ended.stdout, ended.stderr].concat()).unwrap()
+    };
+    let listed = list();
+    assert!(listed.contains("could not have its self-test compiled") && !listed.contains("Device #0"), "{listed}");
+    fs::write(home.path().join("go"), "").unwrap();
+    assert!(list().contains("Device #0: Intel"));
+}
