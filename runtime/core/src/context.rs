@@ -1,9 +1,10 @@
 //! A set of devices that share objects.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::memory::SharedHeap;
-use crate::{DefaultQueues, Destructors, Header, Processor};
+use crate::sync::Lock;
+use crate::{DefaultQueues, Destructors, Header, Processor, Queue};
 
 /// Receives the text of errors that no call can return.
 pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
@@ -25,6 +26,7 @@ pub struct Context {
     pub default_queues: DefaultQueues,
     /// The whole devices behind `processors`, each of which has memory of its own.
     pub(crate) domains: Vec<Arc<Processor>>,
+    queues: Lock<Vec<Weak<Queue>>>,
     listener: Option<Listener>,
 }
 
@@ -39,6 +41,7 @@ impl Context {
             heap: SharedHeap::default(),
             default_queues: DefaultQueues::default(),
             domains: distinct(processors.iter().map(Processor::root)),
+            queues: Lock::default(),
             listener,
         })
     }
@@ -51,6 +54,17 @@ impl Context {
     /// Whether some device takes allocations of this size.
     pub fn can_allocate(&self, size: usize) -> bool {
         self.processors.iter().any(|processor| size as u64 <= processor.info().max_allocation)
+    }
+
+    pub(crate) fn add_queue(&self, queue: &Arc<Queue>) {
+        let mut queues = self.queues.lock();
+        queues.retain(|queue| queue.strong_count() > 0);
+        queues.push(Arc::downgrade(queue));
+    }
+
+    /// Its queues, with those that have been released and still have commands.
+    pub(crate) fn queues(&self) -> Vec<Arc<Queue>> {
+        self.queues.lock().iter().filter_map(Weak::upgrade).collect()
     }
 
     /// Tells the application, and the log, what an error code cannot.

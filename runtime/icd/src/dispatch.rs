@@ -230,7 +230,7 @@ fn extension(name: Option<String>) -> Result<*mut c_void> {
         clSharedMemAllocINTEL: clSharedMemAllocINTEL_t(context, device, properties, size, alignment; error)
             => usm::allocate_shared;
         clMemFreeINTEL: clMemFreeINTEL_t(context, pointer) => svm::free;
-        clMemBlockingFreeINTEL: clMemBlockingFreeINTEL_t(context, pointer) => svm::free;
+        clMemBlockingFreeINTEL: clMemBlockingFreeINTEL_t(context, pointer) => usm::wait_and_free;
         clGetMemAllocInfoINTEL: clGetMemAllocInfoINTEL_t(context, pointer, name, size value used) => usm::info;
         clEnqueueMemcpyINTEL: clEnqueueMemcpyINTEL_t(queue, blocking, to, from, size, count after event)
             => svm::copy::<{ cl::CL_COMMAND_MEMCPY_INTEL }>;

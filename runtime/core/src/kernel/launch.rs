@@ -14,7 +14,7 @@ use super::{Argument, Kernel, RangeRequest, place_local};
 use crate::check::Watch;
 use crate::device::{Binding, Launch, Memory, NdRange, Operation, Progress, Stream, Svm};
 use crate::profile::Work;
-use crate::{Action, Error, Processor, Resource, Result, ensure};
+use crate::{Action, Error, Processor, Resource, Result, SharedMemory, ensure};
 
 /// One launch of a kernel.
 pub struct KernelLaunch {
@@ -140,6 +140,11 @@ impl KernelLaunch {
             && self.indirect.is_none()
             && !self.enqueues()
             && !self.slots.iter().any(is_shared)
+    }
+
+    pub(crate) fn may_use(&self, memory: &SharedMemory) -> bool {
+        let mut resources = self.slots.iter().filter_map(Slot::resource).chain(self.indirect.iter().flatten());
+        self.slots.iter().any(|slot| matches!(slot, Slot::Unbounded)) || resources.any(|it| it.is_in(memory))
     }
 
     pub(crate) fn prints(&self) -> bool {

@@ -31,6 +31,11 @@ impl Resource {
             Self::Shared(shared) => 0..shared.storage.size(),
         }
     }
+
+    /// Whether it is this allocation, or was made over some of it.
+    pub(crate) fn is_in(&self, memory: &SharedMemory) -> bool {
+        self.storage().host().is_some_and(|start| memory.holds(start))
+    }
 }
 
 /// A box of bytes, in the application's memory or within the bounds of a resource.
@@ -116,6 +121,13 @@ impl Area {
             };
         }
         false
+    }
+
+    pub(crate) fn is_in(&self, memory: &SharedMemory) -> bool {
+        match &self.location {
+            Location::Host(pointer) => memory.holds(*pointer),
+            Location::Device(resource, _) => resource.is_in(memory),
+        }
     }
 
     /// The bytes from its start to its end.

@@ -24,6 +24,12 @@ pub struct SharedMemory {
     pub(super) mappings: Lock<Vec<Mapping>>,
 }
 
+impl SharedMemory {
+    pub(super) fn holds(&self, pointer: HostPointer) -> bool {
+        pointer.address().wrapping_sub(self.start.address()) < self.size
+    }
+}
+
 /// The call that made a [`SharedMemory`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SharedKind {
@@ -75,6 +81,13 @@ impl Context {
         let memory = SharedMemory { start, size, kind, processor, flags, storage, mappings: Lock::default() };
         self.heap.0.lock().insert(start.address(), Arc::new(memory));
         Ok(start)
+    }
+
+    /// Waits for the commands that may use the allocation that starts at an address, and frees it.
+    pub fn wait_and_free_shared(&self, address: usize) -> Result {
+        let Some((memory, 0)) = self.heap.find(address) else { return Err(Error::InvalidValue) };
+        self.queues().iter().for_each(|queue| queue.finish_with(&memory));
+        self.heap.free(address)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What commands do.
 
 use crate::device::{DeviceKind, HostPointer};
-use crate::{Area, Error, KernelLaunch, Mapping, Processor, Resource, Result, ensure};
+use crate::{Area, Error, KernelLaunch, Mapping, Processor, Resource, Result, SharedMemory, ensure};
 
 /// The bytes that the host copies in about the time that it takes to wake another thread.
 const BRIEF_TRANSFER: usize = 128 << 10;
@@ -50,6 +50,19 @@ impl Action {
     pub fn copy(from: Area, to: Area) -> Result<Self> {
         ensure(!from.overlaps(&to), Error::MemCopyOverlap)?;
         Ok(Self::Copy { from, to })
+    }
+
+    /// Whether it may touch an allocation, under any name.
+    pub(super) fn may_use(&self, memory: &SharedMemory) -> bool {
+        match self {
+            Self::Nothing | Self::Marker | Self::Barrier => false,
+            Self::Launch(launch) => launch.may_use(memory),
+            Self::Copy { from, to } => from.is_in(memory) || to.is_in(memory),
+            Self::Fill { to, .. } => to.is_in(memory),
+            Self::Map(resource, _) | Self::Unmap(resource, _) => resource.is_in(memory),
+            Self::Migrate(resources) | Self::HandOver(resources) => resources.iter().any(|it| it.is_in(memory)),
+            Self::Call(..) => true,
+        }
     }
 
     /// Whether the device gets to work on it as soon as it is submitted, while the caller goes on.

@@ -67,6 +67,10 @@ fn allocate(
     context.allocate_shared(SharedRequest { size, kind, processor, flags })
 }
 
+pub fn wait_and_free(context: Ref<Context>, pointer: Option<HostPointer>) -> Result {
+    pointer.map_or(Ok(()), |pointer| context.wait_and_free_shared(pointer.address()))
+}
+
 pub fn info(context: Ref<Context>, pointer: *const c_void, name: u32, reply: Reply) -> Result {
     let found = context.heap.find(pointer.addr()).map(|(memory, _)| memory);
     let memory = found.as_deref().filter(|memory| memory.kind != SharedKind::Svm);
