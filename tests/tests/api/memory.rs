@@ -115,6 +115,26 @@ fn a_buffer_on_the_applications_memory_is_mapped_there() {
 }
 
 #[test]
+fn what_is_written_to_a_mapping_survives_its_end_on_another_device() {
+    // The CPU uses these few bytes in place, and the GPU takes a copy.
+    Setup::simulated("skl").with("CRULLER_DEVICES", "gen,cpu").run(|cl| {
+        let (queues, mut number) = ([cl.new_queue(0, 0), cl.new_queue(1, 0)], 0);
+        // SAFETY: the number outlives the buffer, and is written only while it is mapped.
+        unsafe {
+            let start = ptr::from_mut(&mut number).cast();
+            let buffer = Buffer::<i32>::create(&cl.context, CL_MEM_USE_HOST_PTR, 1, start).unwrap();
+            for (opener, closer, wanted) in [(&queues[0], &queues[1], 7), (&queues[1], &queues[0], 8)] {
+                let mut mapped = ptr::null_mut();
+                opener.enqueue_map_buffer(&buffer, CL_BLOCKING, CL_MAP_WRITE, 0, 4, &mut mapped, &[]).unwrap();
+                mapped.cast::<i32>().write(wanted);
+                closer.enqueue_unmap_mem_object(buffer.get(), mapped, &[]).unwrap().wait().unwrap();
+                assert_eq!([read_on(closer, &buffer), read_on(opener, &buffer)], [[wanted]; 2]);
+            }
+        }
+    });
+}
+
+#[test]
 fn a_kernel_samples_an_image_with_padded_rows_after_a_fill() {
     Setup::cpu().run(|cl| {
         let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNSIGNED_INT8 };

@@ -27,6 +27,8 @@ pub struct Mapping {
     offset: usize,
     extent: Extent,
     access: MapAccess,
+    /// The index of the replica that it is opened through.
+    replica: usize,
 }
 
 impl Mapping {
@@ -34,7 +36,8 @@ impl Mapping {
     pub fn new(area: Area, processor: &Arc<Processor>, access: MapAccess) -> Result<(Resource, Self)> {
         let Location::Device(resource, offset) = area.location else { return Err(Error::InvalidValue) };
         let pointer = resource.storage().mapped_at(processor)?.at(offset);
-        Ok((resource, Self { pointer, pitches: area.pitches, offset, extent: area.extent, access }))
+        let replica = resource.storage().index(processor);
+        Ok((resource, Self { pointer, pitches: area.pitches, offset, extent: area.extent, access, replica }))
     }
 
     /// The bytes in its box.
@@ -75,17 +78,28 @@ impl Mapping {
         if self.access == MapAccess::Read {
             return Ok(Progress::Done);
         }
+        let storage = resource.storage();
+        // This device's replica may be stale and lie in the application's bytes, which refreshing it would overwrite.
+        if storage.host().is_some() && storage.index(processor) != self.replica {
+            let opener = storage.domain(self.replica);
+            self.write_back(resource, opener, |operation| opener.run_now(operation))?;
+        }
+        self.write_back(resource, processor, |operation| stream.submit(operation))
+    }
+
+    fn write_back<T>(
+        &self,
+        resource: &Resource,
+        processor: &Arc<Processor>,
+        run: impl FnOnce(&Operation) -> Result<T>,
+    ) -> Result<T> {
         let bytes = self.offset..self.offset + self.pitches.span(self.extent);
         let memory = &**resource.storage().acquire(processor, bytes.clone(), true)?;
         let (device, host) = (self.place(Start::Device(memory, self.offset)), self.place(Start::Host(self.pointer)));
         if device.host() == Some(self.pointer) {
-            stream.submit(&Operation::Unmap(memory, bytes))
+            run(&Operation::Unmap(memory, bytes))
         } else {
-            stream.submit(&Operation::Transfer(&Transfer {
-                from: Source::Place(host),
-                to: device,
-                extent: self.extent,
-            }))
+            run(&Operation::Transfer(&Transfer { from: Source::Place(host), to: device, extent: self.extent }))
         }
     }
 

@@ -126,7 +126,12 @@ impl Storage {
         Ok(memory)
     }
 
-    fn index(&self, processor: &Arc<Processor>) -> usize {
+    /// The device of the replica with this index.
+    pub(super) fn domain(&self, index: usize) -> &Arc<Processor> {
+        &self.replicas[index].domain
+    }
+
+    pub(super) fn index(&self, processor: &Arc<Processor>) -> usize {
         let domain = processor.root();
         self.replicas
             .iter()
