@@ -135,6 +135,23 @@ fn what_is_written_to_a_mapping_survives_its_end_on_another_device() {
 }
 
 #[test]
+fn a_buffer_over_shared_memory_has_the_same_bytes() {
+    for setup in [Setup::cpu(), Setup::simulated("skl")] {
+        // SAFETY: the allocation outlives its use, and each buffer is within it.
+        setup.run(|cl| unsafe {
+            let (kernel, shared) = (cl.kernel(ADD), svm_alloc(cl.context.get(), CL_MEM_READ_WRITE, 132, 0).unwrap());
+            for start in [shared, shared.byte_add(128)] {
+                let mut buffer = Buffer::<i32>::create(&cl.context, CL_MEM_USE_HOST_PTR, 1, start).unwrap();
+                cl.queue.enqueue_write_buffer(&mut buffer, CL_BLOCKING, 0, &[5], &[]).unwrap();
+                cl.launch(&kernel, &[&Shared(start), &Value(2)], &[1], &[]);
+                cl.launch(&kernel, &[&buffer, &Value(10)], &[1], &[]);
+                assert_eq!(cl.read(&buffer), [17]);
+            }
+        });
+    }
+}
+
+#[test]
 fn a_kernel_samples_an_image_with_padded_rows_after_a_fill() {
     Setup::cpu().run(|cl| {
         let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNSIGNED_INT8 };

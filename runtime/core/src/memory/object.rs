@@ -7,7 +7,7 @@ use std::sync::Arc;
 use opencl_sys as cl;
 
 use super::{Mapping, Storage};
-use crate::device::{Affinity, Allocation, HostPointer, Pitches};
+use crate::device::{Affinity, Allocation, HostPointer, MEMORY_ALIGNMENT, Pitches, Svm};
 use crate::image::ImageLayout;
 use crate::sync::Lock;
 use crate::{Context, Destructors, Error, Header, Result, ensure};
@@ -64,6 +64,15 @@ impl MemoryObject {
         contents: Contents,
     ) -> Result<Arc<Self>> {
         ensure(size > 0 && context.can_allocate(size), Error::InvalidBufferSize)?;
+        // Over shared virtual memory it is those very bytes, where a device might take a copy of any others.
+        if let Contents::Use(pointer) = contents
+            && let Some((shared, offset)) = context.heap.find(pointer.address())
+            && offset.is_multiple_of(MEMORY_ALIGNMENT)
+            && size <= shared.size - offset
+            && context.domains.iter().all(|domain| domain.info().svm > Svm::None)
+        {
+            return Ok(Self::sharing(context, attributes, shared.storage.clone(), offset..offset + size, None));
+        }
         Self::allocate(context, attributes, Allocation { size, ..Allocation::default() }, contents, Pitches::default())
     }
 
@@ -126,6 +135,17 @@ impl MemoryObject {
         storage: Storage,
         image: Option<ImageLayout>,
     ) -> Arc<Self> {
+        let bytes = 0..storage.size();
+        Self::sharing(context, attributes, Arc::new(storage), bytes, image)
+    }
+
+    fn sharing(
+        context: &Arc<Context>,
+        attributes: MemoryAttributes,
+        storage: Arc<Storage>,
+        bytes: Range<usize>,
+        image: Option<ImageLayout>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             header: Header::default(),
             context: context.clone(),
@@ -133,8 +153,8 @@ impl MemoryObject {
             image,
             pipe: None,
             destructors: Destructors::default(),
-            bytes: 0..storage.size(),
-            storage: Arc::new(storage),
+            bytes,
+            storage,
             mappings: Lock::default(),
             parent: None,
         })

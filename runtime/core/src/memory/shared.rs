@@ -20,7 +20,7 @@ pub struct SharedMemory {
     pub processor: Option<Arc<Processor>>,
     /// The flags that it gave.
     pub flags: u64,
-    pub(super) storage: Storage,
+    pub(super) storage: Arc<Storage>,
     pub(super) mappings: Lock<Vec<Mapping>>,
 }
 
@@ -76,7 +76,7 @@ impl Context {
             SharedKind::Svm | SharedKind::Shared => Affinity::Unknown,
         };
         let request = Allocation { size, shared: true, affinity, ..Allocation::default() };
-        let storage = Storage::new(&domains, request, None)?;
+        let storage = Arc::new(Storage::new(&domains, request, None)?);
         let start = storage.host().expect("the host can reach shared memory");
         let memory = SharedMemory { start, size, kind, processor, flags, storage, mappings: Lock::default() };
         self.heap.0.lock().insert(start.address(), Arc::new(memory));
