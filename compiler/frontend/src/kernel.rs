@@ -56,6 +56,7 @@ pub fn lower(program: &Portable, variant: Variant, observer: Show) -> Result<Ker
     }
 
     // These steps are the same for every variant. They make each choice that changes the bits of a result.
+    division::replace_poison(&module);
     float::expose_square_roots(&module);
     library::link(&module, kernel, variant)?;
     observer("linked", &module);

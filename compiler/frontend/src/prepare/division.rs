@@ -1,20 +1,48 @@
-//! Keeps a zero divisor from LLVM.
+//! Keeps from LLVM a zero divisor, and the least number divided by -1.
 //!
-//! In OpenCL C the quotient is merely unspecified. To LLVM the division is undefined behaviour: once a launch fact
-//! shows the zero, it may delete the code around it.
+//! In OpenCL C such a quotient is merely unspecified. To LLVM the division is undefined behaviour: once a launch fact
+//! shows the operands, it may delete the code around it.
 
-use crate::llvm::{Builder, IntPredicate, Module, Opcode, Value};
+use super::float::Step;
+use crate::llvm::{IntPredicate, Module, Opcode, TypeKind, Value, ValueKind};
 
-/// Makes each integer division take 1 for a divisor of 0.
+/// Puts 0 where clang has already folded such a division to poison. Needs the program without the builtins.
+pub fn replace_poison(module: &Module) {
+    let is_number =
+        |value: Value| value.ty().kind() == TypeKind::LLVMIntegerTypeKind || value.ty().float_bits().is_some();
+    for instruction in module.functions().flat_map(Value::instructions) {
+        for (index, operand) in (0..).zip(instruction.operands()) {
+            if operand.kind() == ValueKind::LLVMPoisonValueKind && is_number(operand) {
+                instruction.set_operand(index, operand.ty().zero());
+            }
+        }
+    }
+}
+
+/// Makes each integer division take 1 for a divisor of 0, and the next number for a dividend that would overflow.
+///
+/// Vectors are taken apart, because to LLVM one element of a divisor that was never set spoils all of the quotient.
 pub fn guard(module: &Module) {
     use Opcode::*;
-    for division in module.functions().flat_map(Value::instructions) {
-        if !matches!(division.opcode(), Some(LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem)) {
+    for division in module.functions().flat_map(Value::instructions).collect::<Vec<_>>() {
+        let Some(opcode @ (LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem)) = division.opcode() else { continue };
+        if division.operand(1).as_int().is_some() && !matches!(division.operand(1).signed(), 0 | -1) {
             continue;
         }
-        let divisor = division.operand(1);
-        let builder = Builder::before(module.context(), division);
-        let is_zero = builder.compare(IntPredicate::LLVMIntEQ, divisor, divisor.ty().zero());
-        division.set_operand(1, builder.select(is_zero, divisor.ty().int(1), divisor));
+        let (step, ty) = (Step::new(module, division), division.ty().scalar());
+        let (builder, one) = (&step.builder, ty.int(1));
+        let greater = |name, a, b| builder.call(module.intrinsic(name, &[ty]), &[a, b]);
+        division.replace(step.each(|[mut dividend, divisor]| {
+            let divisor = greater("llvm.umax", divisor, one);
+            // The dividend gives way, so that a divisor that work-items share stays shared.
+            if matches!(opcode, LLVMSDiv | LLVMSRem) {
+                let least = builder.binary(LLVMShl, one, ty.int((ty.int_bits() - 1).into()));
+                let negates =
+                    builder.compare(IntPredicate::LLVMIntEQ, divisor, builder.binary(LLVMSub, ty.zero(), one));
+                let floor = builder.select(negates, builder.binary(LLVMAdd, least, one), least);
+                dividend = greater("llvm.smax", dividend, floor);
+            }
+            builder.binary(opcode, dividend, divisor)
+        }));
     }
 }

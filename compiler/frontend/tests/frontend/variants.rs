@@ -81,6 +81,29 @@ fn facts_do_not_fold_approximate_operations() {
 }
 
 #[test]
+fn a_division_without_a_value_spoils_nothing_else() {
+    let known = with_arguments([(1, ArgumentFact::Integer(1 << 31)), (2, ArgumentFact::Integer(u32::MAX.into()))]);
+    for (statements, quotient) in [
+        ("int q = n / d;", i32::MAX as u32),
+        ("int q = n % d;", 0),
+        ("int q = (n + 5) / d;", i32::MAX as u32 - 4),
+        ("int q = 7 / 0;", 0),
+        ("int q = INT_MIN / -1;", 0),
+        ("int4 v; v.x = 2; v.y = 3; int q = ((int4)(out[2] + 12) / v).y;", 4),
+    ] {
+        let text = format!(
+            "kernel void k(global int *out, int n, int d) {{ {statements} if (q >= out[2]) out[1] = 1; *out = q; }}"
+        );
+        let module = build(&source(&text, ""), &CPU);
+        for facts in [&Facts::default(), &known] {
+            let kernel = lower(&module, Variant { kernel: "k", target: &CPU, facts, effort: Effort::Full });
+            let words = run(&module, &kernel, 1, &[&i32::MIN.to_le_bytes(), &(-1_i32).to_le_bytes()]).words;
+            assert_eq!(words[..2], [quotient, 1], "{statements}");
+        }
+    }
+}
+
+#[test]
 fn contraction_follows_the_pragma_and_the_options() {
     let text = "kernel void k(global float *v) { v[0] = v[1] * v[2] + v[3]; float p = v[4] * v[5]; v[6] = v[7] - p; }";
     let fused =
