@@ -93,3 +93,51 @@ fn a_switch_with_a_case_for_every_value_takes_each() {
         assert_eq!(cl.read(&out), Vec::from_iter((0..37).map(|i| [10, 22, 60, -i][(i * 5 % 37 % 4) as usize])));
     });
 }
+
+#[test]
+fn a_work_item_keeps_what_it_read_from_a_variable_before_it_wrote_there() {
+    in_each_variant(|cl| {
+        let kernel = cl.kernel(
+            "kernel void replace(global int *out, global const int *who) {
+                local int variable;
+                int me = get_local_id(0), reader = who[0], writer = who[1], old = 0;
+                if (me == 0) variable = 1;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                if (me == reader) old = variable;
+                if (me == writer) variable = 7;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                out[me] = 10 * variable + old;
+            }",
+        );
+        let (out, who) = (cl.buffer(&[0; 1024]), cl.buffer(&[5, 5]));
+        cl.launch(&kernel, &[&out, &who], &[1024], &[1024]);
+        assert_eq!(cl.read(&out), Vec::from_iter((0..1024).map(|me| 70 + i32::from(me == 5))));
+    });
+}
+
+#[test]
+fn the_last_value_of_a_loop_decides_a_barrier_whatever_the_first_was() {
+    in_each_variant(|cl| {
+        let kernel = cl.kernel(
+            "kernel void rounds(global int *out, volatile global int *start, int n) {
+                local int seen[64];
+                int me = get_local_id(0), round = 0;
+                bool goes = *start > 0;
+                do {
+                    seen[me] = goes ? round : out[me];
+                    barrier(CLK_LOCAL_MEM_FENCE);
+                    goes = seen[1] > 0;
+                    barrier(CLK_LOCAL_MEM_FENCE);
+                } while (++round < n);
+                if (goes) {
+                    seen[me] = me;
+                    barrier(CLK_LOCAL_MEM_FENCE);
+                    out[me] = seen[63 - me];
+                }
+            }",
+        );
+        let (out, start) = (cl.buffer(&[9; 64]), cl.buffer(&[0]));
+        cl.launch(&kernel, &[&out, &start, &Value(2)], &[64], &[64]);
+        assert_eq!(cl.read(&out), Vec::from_iter((0..64).rev()));
+    });
+}

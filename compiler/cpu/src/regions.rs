@@ -5,9 +5,12 @@
 //! region has a [`Home`].
 
 use cruller_export::Val;
-use cruller_ir::passes::has_barrier;
-use cruller_ir::shapes::Scope;
-use cruller_ir::{Block, Definition, Effect, EntitySet, Function, If, Loop, Node, Op, SecondaryMap, Value};
+use cruller_ir::passes::{Roots, has_barrier};
+use cruller_ir::shapes::{Scope, Shapes};
+use cruller_ir::{
+    Block, Definition, Effect, EntitySet, Flags, Function, If, Inst, Leaf, Loop, Node, Op, SecondaryMap, Value,
+};
+use cruller_program::Facts;
 
 use crate::lanes::{Lanes, Place};
 use crate::variant::Variant;
@@ -35,6 +38,8 @@ pub struct Regions<'a> {
     homes: SecondaryMap<Value, Option<Home>>,
     /// The values that some region reads and does not define.
     crossing: EntitySet<Value>,
+    /// The values that tiles may differ on, although their scope is the group.
+    disputed: EntitySet<Value>,
     tile_size: u64,
 }
 
@@ -88,10 +93,55 @@ fn split<'a>(function: &Function, block: &'a Block, last: Vec<(Value, Value)>) -
     regions
 }
 
+/// The instructions of each region of a block, and of the blocks inside it.
+fn insts_by_region(function: &Function, block: &Block) -> Vec<Vec<Inst>> {
+    let mut all = Vec::new();
+    for (region, end) in split(function, block, Vec::new()) {
+        all.push(Block { nodes: region.nodes.to_vec(), yields: Vec::new() }.insts());
+        all.extend(end.into_iter().flat_map(Node::blocks).flat_map(|inner| insts_by_region(function, inner)));
+    }
+    all
+}
+
+/// The values of the group's scope that follow from a load which its region may overwrite.
+///
+/// LLVM moves the load of a variable out of a condition, so all run what only its writer was meant to. That one needs
+/// what its own tile loaded. A value that decides a barrier matters to all, and so cannot have come from such a race.
+fn disputed(variant: &Variant, facts: &Facts) -> EntitySet<Value> {
+    let Variant { function, shapes, .. } = variant;
+    let (roots, mut racing) = (Roots::new(function, facts), Vec::new());
+    let pointer = |inst: Inst| function[inst].operands[0];
+    // LLVM does not know that an argument is safe to read.
+    let is_variable = |inst: Inst| !matches!(function.as_leaf(roots.of(pointer(inst))), Some(Leaf::Argument { .. }));
+    let is_shared_load = |inst: Inst| function[inst].op == Op::Load && shapes[pointer(inst)].scope <= Scope::Group;
+    for insts in insts_by_region(function, &function.body) {
+        let writes: Vec<Inst> =
+            insts.iter().copied().filter(|&inst| function[inst].op.effect() == Effect::Write).collect();
+        let is_written =
+            |load: Inst| writes.iter().any(|&write| roots.may_alias(function, facts, pointer(load), pointer(write)));
+        racing.extend(insts.into_iter().filter(|&inst| is_shared_load(inst) && is_variable(inst) && is_written(inst)));
+    }
+    let mut disputed = EntitySet::new();
+    if racing.is_empty() {
+        return disputed;
+    }
+    let (mut marked, mut conditions) = (function.clone(), Vec::new());
+    racing.into_iter().for_each(|load| marked[load].flags |= Flags::VOLATILE);
+    let wary = Shapes::new(&marked, facts, shapes.tile());
+    function.body.for_each_node(&mut |node| match node {
+        Node::If(inner) if has_barrier(function, node) => conditions.push(inner.condition),
+        Node::Loop(inner) if has_barrier(function, node) => conditions.push(inner.repeat),
+        _ => {}
+    });
+    let is_disputed = |value: &Value| wary[*value].scope > shapes[*value].scope && !conditions.contains(value);
+    disputed.extend(function.body.definitions(function).into_iter().filter(is_disputed));
+    disputed
+}
+
 impl<'a> Regions<'a> {
-    pub fn new(variant: &'a Variant) -> Self {
-        let tile_size = variant.scratch_size;
-        let mut this = Self { variant, homes: SecondaryMap::new(), crossing: EntitySet::new(), tile_size };
+    pub fn new(variant: &'a Variant, facts: &Facts) -> Self {
+        let (tile_size, disputed) = (variant.scratch_size, disputed(variant, facts));
+        let mut this = Self { variant, homes: SecondaryMap::new(), crossing: EntitySet::new(), disputed, tile_size };
         this.survey(&variant.function.body, Vec::new());
         this
     }
@@ -99,6 +149,11 @@ impl<'a> Regions<'a> {
     /// The bytes of private memory that each tile needs.
     pub fn tile_size(&self) -> u64 {
         self.tile_size
+    }
+
+    /// Whether all tiles compute the same for a value.
+    fn is_agreed(&self, value: Value) -> bool {
+        self.variant.shapes[value].scope <= Scope::Group && !self.disputed.contains(value)
     }
 
     /// Finds homes for what the regions of a block need.
@@ -123,13 +178,15 @@ impl<'a> Regions<'a> {
         }
     }
 
-    /// A result that is a parameter's next value needs no place of its own.
+    /// A result that is a parameter's next value needs no place of its own. One that is agreed stays shared, because
+    /// it may decide a barrier.
     fn share_homes(&mut self, node: &Loop) {
         let shapes = &self.variant.shapes;
         for (result, exit) in pairs(&node.results, &node.exits) {
             for (parameter, next) in pairs(&node.parameters, &node.body.yields) {
                 let is_stored = matches!(self.homes[parameter], Some(Home::Stored(_)));
-                if is_stored && next == exit && shapes[parameter].free == shapes[result].free {
+                let is_alike = next == exit && shapes[parameter].free == shapes[result].free;
+                if is_stored && is_alike && !self.is_agreed(result) {
                     self.homes[result] = self.homes[parameter];
                 }
             }
@@ -163,7 +220,7 @@ impl<'a> Regions<'a> {
     /// A home that needs no memory, if there is one within the budget. It houses the operands that it relies on.
     fn cheap_home(&mut self, value: Value, budget: u32) -> Option<Home> {
         let (function, shape) = (&self.variant.function, &self.variant.shapes[value]);
-        if shape.scope <= Scope::Group {
+        if self.is_agreed(value) {
             return Some(Home::Shared);
         }
         let data = function.producer(value).filter(|data| data.op.effect() == Effect::Pure)?;
@@ -251,7 +308,7 @@ impl<'a> Regions<'a> {
             }
             handed = self.hand_on(lanes, region);
             let defined = region.nodes.iter().flat_map(|node| node.results(function)).copied();
-            let own = restored.iter().chain(defined).filter(|&value| self.variant.shapes[value].scope > Scope::Group);
+            let own = restored.iter().chain(defined).filter(|&value| !self.is_agreed(value));
             own.for_each(|value| lanes.forget(value));
         });
         handed
