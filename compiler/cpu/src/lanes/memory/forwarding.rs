@@ -65,8 +65,10 @@ impl Forwarding {
         }
     }
 
+    /// The local array that an access is to, if that is known. A generic pointer may lead to a buffer instead.
     fn array(&self, function: &Function, data: &InstData) -> Option<Value> {
-        Some(self.roots.as_ref()?.of(data.operands[0])).filter(|&root| function.as_leaf(root).is_some())
+        let root = self.roots.as_ref()?.of(data.operands[0]);
+        (function.as_leaf(root).is_some() && function.ty(root) == Type::Ptr(Space::Local)).then_some(root)
     }
 
     fn overwrite(&mut self, array: Option<Value>) {
@@ -204,4 +206,27 @@ impl Lanes<'_> {
 fn shifted(offsets: &[Offsets], element: usize, size: i64) -> Vec<Offsets> {
     let shift = |offset: &Option<i64>| offset.map(|offset| offset + element as i64 * size);
     offsets.iter().map(|lanes| lanes.iter().map(shift).collect()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use cruller_program::{Effort, Facts, Simd};
+
+    use crate::{Settings, compile};
+
+    #[test]
+    fn a_buffer_behind_a_generic_pointer_is_written_though_never_read() {
+        let text = "kernel k 64
+            %0:generic = space_cast arg0+0:global
+            barrier local
+            store align 4 %0, 1:i32";
+        let facts = &Facts { huge: true, local_size: Some([8, 1, 1]), ..Facts::default() };
+        let settings = Settings { simd: Simd::Avx2, sub_group_size: 8, facts, effort: Effort::Quick, tile: None };
+        let mut is_stored = false;
+        compile(text.parse().unwrap(), settings, &mut |stage, code| {
+            is_stored |= stage == "lanes" && code.to_string().contains("store i32 1");
+        })
+        .unwrap();
+        assert!(is_stored);
+    }
 }
