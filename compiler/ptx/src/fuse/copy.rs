@@ -147,7 +147,10 @@ impl Copier<'_> {
             let address = self.interleaved_address(builder, inst, copy);
             let instance = builder.duplicate(inst, |operand| self.name(operand, copy));
             if let Some(address) = address {
+                // What the source promised beyond an element's size is true of the first instance at best.
+                let size = builder.access_size(&builder[inst]) as u32;
                 builder[instance].operands[0] = address;
+                builder[instance].align = size;
             }
             for (&old, &new) in builder[inst].results.iter().zip(&builder[instance].results) {
                 self.names.insert(self.key(old, copy), new);

@@ -73,6 +73,19 @@ KERNEL(conditional_table) {
     out[HERE] = table[31 - ME];
 }
 
+// Each access is more strictly aligned than it is long.
+KERNEL(padded_table) {
+    local struct __attribute__((aligned(16))) {
+        uint key;
+    } table[32];
+    table[ME].key = in[HERE];
+    WAIT;
+    uint sum = 0;
+#pragma unroll 1
+    for (int k = 0; k < n; k++) sum = 3 * sum + table[k].key * ME + table[k + 1].key;
+    out[HERE] = sum;
+}
+
 KERNEL(private_table) {
     uint table[5] = {1, 2, 3, 4, 5};
     table[in[X] % 5] += in[ME];
