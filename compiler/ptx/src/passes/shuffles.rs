@@ -6,7 +6,7 @@
 
 use cruller_ir::passes::{self, Address};
 use cruller_ir::{
-    Block, Builder, Effect, EntitySet, Function, If, Inst, InstData, Node, Op, SecondaryMap, Space, Type, Value,
+    Block, Builder, Effect, EntitySet, Flags, Function, If, Inst, InstData, Node, Op, SecondaryMap, Space, Type, Value,
 };
 use cruller_program::Facts;
 use cruller_program::nvidia::WARP_SIZE;
@@ -35,6 +35,10 @@ pub fn bypass_local_memory(function: &mut Function, facts: &Facts, may_shuffle: 
     passes::simplify(function);
 }
 
+fn may_acquire(data: &InstData) -> bool {
+    data.flags.contains(Flags::ORDERED) || matches!(data.op, Op::GroupFence | Op::DeviceFence | Op::Assembly)
+}
+
 /// What a word holds.
 #[derive(Clone, Copy)]
 struct Word {
@@ -57,6 +61,8 @@ struct State {
     /// The stores that were followed, and those of them that something still loads.
     stores: EntitySet<Inst>,
     needed: EntitySet<Inst>,
+    /// Since the last barrier a work-item may have acquired from another, whose accesses may come later in the text.
+    is_out_of_order: bool,
 }
 
 struct Walk {
@@ -74,6 +80,9 @@ impl Walk {
         let depth = self.state.open.len();
         self.state.open.push(Vec::new());
         for mut node in std::mem::take(&mut block.nodes) {
+            let is_barrier = depth == 0 && node.as_inst(function).is_some_and(|data| data.op == Op::Barrier);
+            self.state.is_out_of_order =
+                !is_barrier && (self.state.is_out_of_order || node.any_inst(function, &may_acquire));
             match &mut node {
                 Node::Inst(inst) if self.known.contains(*inst) => {
                     if self.access(function, *inst, items) {
@@ -126,7 +135,8 @@ impl Walk {
         let is_word = matches!(data.op, Op::Load | Op::Store)
             && data.align >= BANK
             && matches!(data.elements(), &[only] if matches!(function.ty(only), Type::I32 | Type::F32));
-        let Some(offsets) = self.group.offsets(function, &data, items).filter(|_| is_word) else {
+        let is_followed = is_word && !self.state.is_out_of_order;
+        let Some(offsets) = self.group.offsets(function, &data, items).filter(|_| is_followed) else {
             self.lose_track(function, &data);
             return false;
         };
@@ -178,6 +188,7 @@ impl Walk {
         let ty = builder.ty(load.results[0]);
         let value = builder.typed(Op::Bitcast, &[value], ty);
         self.state.open[first.depth].append(&mut builder.nodes);
-        Some(value)
+        // Two casts may cancel, and leave a load that was itself replaced.
+        Some(self.state.names[value].unwrap_or(value))
     }
 }

@@ -43,6 +43,30 @@ KERNEL(both_arms) {
     out[HERE] = part[ME] + 7 * part[SIZE - 1 - ME];
 }
 
+KERNEL(punned) {
+    local uint words[128];
+    volatile local float reals[128];
+    words[ME] = in[HERE];
+    WAIT;
+    uint mine = words[ME];
+    reals[ME] = as_float(mine);
+    WAIT;
+    out[HERE] = mine * ((volatile local uint *)reals)[ME];
+}
+
+KERNEL(message) {
+    local uint letter;
+    local atomic_uint is_sent;
+    out[HERE] = 1;
+    if (ME == 0) atomic_init(&is_sent, 0);
+    WAIT;
+    if (ME == 0 && atomic_exchange(&is_sent, 0)) out[HERE] = letter;
+    if (ME == SIZE - 1) {
+        letter = in[HERE];
+        atomic_exchange(&is_sent, 1);
+    }
+}
+
 KERNEL(one_bank) {
     local uint table[32 * 128];
     for (int k = 0; k < 3; k++) table[32 * ME + 5 * k] = in[HERE + k];

@@ -56,6 +56,13 @@ fn the_steps_of_a_reduction_within_a_warp_are_shuffles_without_barriers() {
 }
 
 #[test]
+fn a_store_stays_if_a_load_before_it_in_the_text_may_acquire_it() {
+    let function = bold(&build(KERNELS), "message");
+    let is_local = |data: &InstData| function.ty(data.operands[0]).space() == Some(Space::Local);
+    assert_eq!(count(&function, |data| data.op == Op::Store && is_local(data)), 2);
+}
+
+#[test]
 fn each_rearrangement_finds_its_kernel() {
     let module = build(KERNELS);
     assert_eq!(bold(&module, "permutation").layout(Space::Private).size, 0);
