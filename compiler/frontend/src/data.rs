@@ -2,14 +2,14 @@
 //!
 //! Variables live in the program's data, which all kernels share. So do constants that hold pointers or that such
 //! pointers reach, since the driver relocates only that memory. Any other constant is copied into each kernel that
-//! uses it.
+//! uses it, unless one kernel can pass its address to another.
 
 use cruller_program::{ProgramData, little_endian};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::limits::MAX_PROGRAM_DATA;
-use crate::llvm::{AddressSpace, Layout, Module, Opcode, Value, ValueKind};
-use crate::{Error, Result, spir};
+use crate::llvm::{AddressSpace, Layout, Module, Opcode, Type, Value, ValueKind};
+use crate::{Error, Result, blocks, spir};
 
 /// A constant's bytes.
 #[derive(Default)]
@@ -107,6 +107,21 @@ impl Offset {
     }
 }
 
+fn points_to_constant(ty: Type) -> bool {
+    match ty.has_members() {
+        true if ty.is_structure() => (0..ty.member_count()).any(|index| points_to_constant(ty.member(index))),
+        true => points_to_constant(ty.element()),
+        false => ty.space() == Some(AddressSpace::Constant),
+    }
+}
+
+/// Whether a variable or an enqueued block can take the address of a constant from one kernel to another.
+fn passes_constants(module: &Module) -> bool {
+    let variables = module.globals().filter(|global| global.ty().space() == Some(AddressSpace::Global));
+    let captures = module.functions().filter(|&function| blocks::is_block(function)).flat_map(Value::parameters);
+    variables.map(|variable| variable.value_type()).chain(captures.map(|capture| capture.ty())).any(points_to_constant)
+}
+
 /// Lays out the program's data, and marks each global in it with its offset.
 pub fn place(module: &Module) -> Result<ProgramData> {
     let layout = module.layout();
@@ -122,12 +137,14 @@ pub fn place(module: &Module) -> Result<ProgramData> {
     }
     let images = globals.iter().map(|&global| image(global, layout)).collect::<Result<Vec<_>>>()?;
     let reached: FxHashSet<_> = images.iter().flat_map(|image| &image.pointers).map(|(_, global)| *global).collect();
+    let may_copy = !passes_constants(module);
 
     let mut data = ProgramData::default();
     let mut offsets = FxHashMap::default();
     let mut pointers = Vec::new();
     for (&global, image) in globals.iter().zip(images) {
-        if global.ty().space() == Some(AddressSpace::Constant)
+        if may_copy
+            && global.ty().space() == Some(AddressSpace::Constant)
             && image.pointers.is_empty()
             && !reached.contains(&global)
         {

@@ -20,7 +20,7 @@ fn assert_holds(log: &str, text: &str) {
     assert!(log.contains(text), "no '{text}' in:\n{log}");
 }
 
-fn object(source: &Source) -> Portable {
+pub fn object(source: &Source) -> Portable {
     let options = Options::for_compiler(&source.options).unwrap();
     cruller_frontend::compile(source, &options, &CPU, &mut Report::default()).unwrap()
 }
@@ -122,6 +122,27 @@ fn signatures_describe_the_parameters() {
     assert_eq!(kernel.attributes, "reqd_work_group_size(4,2,1) vec_type_hint(uint4)");
     assert_eq!((kernel.required_local_size, kernel.uniform_groups), (Some([4, 2, 1]), true));
     assert!(!build(&source(text, "-cl-std=CL3.0"), &CPU).kernels[0].uniform_groups);
+}
+
+#[test]
+fn kernels_share_the_constants_whose_addresses_they_can_pass_on() {
+    let table = "constant int table[] = {10, 20, 30};";
+    let kernel =
+        |body| format!("kernel void k(global int *o) {{ constant int *p = table + 1 + o[1]; *o = *p; {body} }}");
+    for (variables, body, is_shared) in [
+        ("global int *global other;", "other = o;", false),
+        ("global struct { constant int *at[1]; } kept;", "kept.at[0] = p;", true),
+    ] {
+        let module = build(&source(&format!("{table} {variables} {}", kernel(body)), "-cl-std=CL2.0"), &CPU);
+        let variant = Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick };
+        let kernel = lower(&module, variant);
+        assert_eq!(kernel.function.layout(cruller_ir::Space::Constant).size == 0, is_shared);
+        assert_eq!(run(&module, &kernel, 1, &[]).words[0], 20);
+    }
+    let enqueue = kernel("enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ *o = p - table; });");
+    let module = build(&source(&format!("{table} {enqueue}"), "-cl-std=CL2.0"), &CPU);
+    let numbers = [10, 20, 30].map(i32::to_le_bytes).concat();
+    assert!(module.data.bytes.windows(numbers.len()).any(|bytes| bytes == numbers));
 }
 
 #[test]
