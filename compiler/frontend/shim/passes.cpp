@@ -178,6 +178,10 @@ extern "C" bool cruller_link_needed(LLVMModuleRef target, LLVMModuleRef source) 
     return Linker::linkModules(*unwrap(target), std::unique_ptr<Module>(unwrap(source)), Linker::LinkOnlyNeeded);
 }
 
+extern "C" void cruller_clear_fast_math(LLVMValueRef instruction) {
+    unwrap<Instruction>(instruction)->copyFastMathFlags(FastMathFlags());
+}
+
 extern "C" uint64_t cruller_bit_field(LLVMValueRef constant, unsigned start, unsigned count) {
     return unwrap<ConstantInt>(constant)->getValue().extractBitsAsZExtValue(count, start);
 }

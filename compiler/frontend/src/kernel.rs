@@ -62,6 +62,7 @@ pub fn lower(program: &Portable, variant: Variant, observer: Show) -> Result<Ker
     observer("linked", &module);
     division::guard(&module);
     unspecified::saturate_casts(&module);
+    float::flag_tolerances(&module);
     passes::inline(&module, kernel);
     float::pin(&module, kernel, target);
     unspecified::hide(&module);

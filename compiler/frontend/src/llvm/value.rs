@@ -49,6 +49,7 @@ impl Block {
 unsafe extern "C" {
     /// `llvm-sys` declares the second parameter wrongly.
     fn LLVMGetRawDataValues(array: LLVMValueRef, size: &mut usize) -> *const c_char;
+    fn cruller_clear_fast_math(instruction: LLVMValueRef);
     fn cruller_bit_field(constant: LLVMValueRef, start: u32, count: u32) -> u64;
 }
 
@@ -356,7 +357,9 @@ impl Value {
         pub fn is_disjoint() -> bool = LLVMGetIsDisjoint;
         pub fn takes_fast_math() -> bool = LLVMCanValueUseFastMathFlags;
         pub fn fast_math() -> FastMath = LLVMGetFastMathFlags;
-        pub fn set_fast_math(flags: FastMath) = LLVMSetFastMathFlags;
+        /// Keeps the flags that are already set.
+        pub fn add_fast_math(flags: FastMath) = LLVMSetFastMathFlags;
+        pub fn clear_fast_math() = cruller_clear_fast_math;
         pub fn is_non_negative() -> bool = LLVMGetNNeg;
         pub fn is_volatile() -> bool = LLVMGetVolatile;
         pub fn atomic_op() -> AtomicOp = LLVMGetAtomicRMWBinOp;

@@ -7,7 +7,7 @@ use cruller_program::Target;
 
 use super::declare_pure;
 use super::library::has_fma;
-use crate::llvm::{Builder, MAY_FUSE, MAY_INVERT, Module, Opcode, Value, ValueKind};
+use crate::llvm::{Builder, MAY_APPROXIMATE, MAY_FUSE, MAY_INVERT, Module, Opcode, Value, ValueKind};
 use crate::{Options, spir};
 
 /// Records on a function's arithmetic what its options permit. The builtins that are inlined into it stay strict.
@@ -15,7 +15,7 @@ pub fn permit(function: Value, options: &Options) {
     let flags = if options.mad { MAY_FUSE } else { 0 } | if options.unsafe_math { MAY_INVERT } else { 0 };
     if flags != 0 {
         let arithmetic = |instruction: &Value| instruction.takes_fast_math() && instruction.callee().is_none();
-        function.instructions().filter(arithmetic).for_each(|instruction| instruction.set_fast_math(flags));
+        function.instructions().filter(arithmetic).for_each(|instruction| instruction.add_fast_math(flags));
     }
 }
 
@@ -32,6 +32,12 @@ pub fn expose_square_roots(module: &Module) {
     }
 }
 
+/// Repeats each tolerance as a flag. When LLVM merges an approximate operation with an exact one, only the flag goes.
+pub fn flag_tolerances(module: &Module) {
+    let arithmetic = module.functions().flat_map(Value::instructions).filter(|value| value.takes_fast_math());
+    arithmetic.filter(|value| value.tolerance().is_some()).for_each(|value| value.add_fast_math(MAY_APPROXIMATE));
+}
+
 /// Makes every choice that the source and its options leave open.
 pub fn pin(module: &Module, kernel: Value, target: &Target) {
     let arithmetic = || kernel.instructions().filter(|instruction| instruction.takes_fast_math());
@@ -40,10 +46,11 @@ pub fn pin(module: &Module, kernel: Value, target: &Target) {
         let step = Step::new(module, instruction);
         let callee = instruction.callee();
         let calls = |prefix| callee.is_some_and(|callee| callee.name().starts_with(prefix));
-        let approximate = bits == 32 && instruction.tolerance().is_some();
+        let approximate = bits == 32 && instruction.fast_math() & MAY_APPROXIMATE != 0;
         let replacement = match instruction.opcode() {
             Some(Opcode::LLVMFAdd | Opcode::LLVMFSub) if has_fma(target, bits) => step.fuse(),
             Some(Opcode::LLVMFDiv) if approximate => Some(step.divide(matches!(target, Target::Nvidia(_)))),
+            Some(Opcode::LLVMFDiv) if bits == 64 => step.invert_constant(),
             _ if calls("llvm.fmuladd.") => Some(step.multiply_add(has_fma(target, bits))),
             _ if calls("llvm.sqrt.") && approximate => Some(step.each(|[x]| step.approximate("sqrt", &[x]))),
             _ => None,
@@ -52,7 +59,7 @@ pub fn pin(module: &Module, kernel: Value, target: &Target) {
             instruction.replace(replacement);
         }
     }
-    arithmetic().for_each(|instruction| instruction.set_fast_math(0));
+    arithmetic().for_each(|instruction| instruction.clear_fast_math());
 }
 
 /// The rewriting of one instruction.
@@ -116,6 +123,22 @@ impl<'a> Step<'a> {
                 _ => return self.approximate("fdiv", &[dividend, divisor]),
             };
             self.builder.binary(Opcode::LLVMFMul, dividend, reciprocal)
+        })
+    }
+
+    /// A division of doubles by a constant as a product, if it may be one.
+    fn invert_constant(&self) -> Option<Value> {
+        let applies = self.instruction.fast_math() & MAY_INVERT != 0 && self.instruction.operand(1).is_constant();
+        applies.then(|| {
+            self.each(|[dividend, divisor]| {
+                let is_number = divisor.kind() == ValueKind::LLVMConstantFPValueKind;
+                match is_number.then(|| f64::from_bits(divisor.float_bits()).recip()) {
+                    Some(reciprocal) if reciprocal.is_normal() => {
+                        self.builder.binary(Opcode::LLVMFMul, dividend, divisor.ty().float(reciprocal))
+                    }
+                    _ => self.builder.binary(Opcode::LLVMFDiv, dividend, divisor),
+                }
+            })
         })
     }
 

@@ -1,10 +1,11 @@
 //! What launch facts, effort and options do to a kernel.
 
-use cruller_frontend::{Kernel, Variant};
+use cruller_frontend::{Kernel, Report, Variant};
 use cruller_ir::{Flags, InstData, Node, Op, Space};
 use cruller_program::printf::{Argument, Element};
 use cruller_program::{ArgumentFact, Effort, Facts};
 
+use crate::builds::object;
 use crate::launch::{CPU, HASWELL, build, lower, lower_text, run, source};
 
 fn nodes(block: &cruller_ir::Block) -> Vec<&Node> {
@@ -127,6 +128,29 @@ fn every_variant_gives_the_same_bits_with_relaxed_math() {
     };
     let known = with_arguments([(1, ArgumentFact::Integer(13))]);
     assert_eq!(words(&Facts::default(), Effort::Quick), words(&known, Effort::Full));
+}
+
+#[test]
+fn relaxed_math_inverts_a_constant_but_not_a_fact() {
+    let text = "kernel void k(global double *out, int n) { out[0] = (out[2] + 5) / n; out[1] = (out[2] + 5) / 3; }";
+    let module = build(&source(text, "-cl-fast-relaxed-math"), &CPU);
+    for facts in [&Facts::default(), &with_arguments([(1, ArgumentFact::Integer(3))])] {
+        let kernel = lower(&module, Variant { kernel: "k", target: &CPU, facts, effort: Effort::Full });
+        let words = run(&module, &kernel, 1, &[&3_i32.to_le_bytes()]).words;
+        assert_eq!([words[0], words[2]], [5.0_f64 / 3.0, 5.0 * 3.0_f64.recip()].map(|real| real.to_bits() as u32));
+    }
+}
+
+#[test]
+fn an_exact_division_stays_so_beside_an_approximate_one() {
+    let user = "float exact(float, float);
+        kernel void k(global float *v) { float a = v[0], b = v[1]; v[2] = a / b; v[3] = exact(a, b); }";
+    let helper = "float exact(float a, float b) { return a / b; }";
+    let objects =
+        [source(user, ""), source(helper, "-cl-fp32-correctly-rounded-divide-sqrt")].map(|file| object(&file));
+    let module = cruller_frontend::link(&objects, &CPU, &mut Report::default()).unwrap();
+    let kernel = lower(&module, Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Full });
+    assert!(instructions(&kernel, Op::Fdiv).iter().any(|data| data.flags.is_empty()));
 }
 
 #[test]
