@@ -119,11 +119,10 @@ impl Reader<'_> {
                 self.float(op, ty, operands)?
             }
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => self.shift(op, ty, operands)?,
-            Op::SMod | Op::FMod => {
+            Op::SMod => self.modulus(ty, operands)?,
+            Op::FMod => {
                 let [a, b] = self.take(&mut operands)?;
-                let expression =
-                    if op == Op::SMod { "FLOORED((a % b), b)" } else { "copysign(FLOORED(fmod(a, b), b), b)" };
-                self.wrap(ty, expression, &[(&a, true), (&b, true)])?
+                self.wrap(ty, "copysign(FLOORED(fmod(a, b), b), b)", &[(&a, true), (&b, true)])?
             }
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
                 self.extended_result(op, ty, operands)?
@@ -198,6 +197,19 @@ impl Reader<'_> {
             }
             _ => self.binary(ty, &product, &a, &b),
         })
+    }
+
+    /// A remainder with the sign of the divisor. It needs no wrapper, so a specialisation constant can be one.
+    fn modulus(&mut self, ty: &Rc<Type>, mut operands: Operands) -> Outcome<Value> {
+        let [a, b] = self.take(&mut operands)?;
+        let (truth, zero) = (ty.shaped(Type::Int(1)), splat(ty, 0));
+        let remainder = self.binary(ty, "srem", &a, &b);
+        let signs = self.binary(ty, "xor", &remainder, &b);
+        let differs = self.binary(&truth, "icmp slt", &signs, &zero);
+        let remains = self.binary(&truth, "icmp ne", &remainder, &zero);
+        let moves = self.binary(&truth, "and", &differs, &remains);
+        let moved = self.binary(ty, "add", &remainder, &b);
+        Ok(self.emit(ty, format!("select {moves}, {moved}, {remainder}")))
     }
 
     /// Too long a shift gives an undefined value in SPIR-V, where LLVM's poison would be worse.

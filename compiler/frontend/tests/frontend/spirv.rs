@@ -69,6 +69,17 @@ fn the_null_reservation_is_not_valid() {
 }
 
 #[test]
+fn a_constant_modulus_has_the_sign_of_its_divisor() {
+    let text = output_of("spirv-as", &["--target-env", "spv1.4"], "modulus.spvasm");
+    for (a, b, modulus) in [(7, 3, 1), (-7, 3, 2), (7, -3, -2), (-7, -3, -1), (6, -3, 0)] {
+        let constants = (0..).zip([a, b].map(|number| i32::to_le_bytes(number).to_vec())).collect();
+        let module = build(&source(text.clone(), constants), &CPU);
+        let variant = Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick };
+        assert_eq!(run(&module, &lower(&module, variant), 1, &[]).words[0].cast_signed(), modulus);
+    }
+}
+
+#[test]
 fn a_module_for_another_device_is_refused() {
     let error = try_build(&source(assembled(), Constants::new()), &HASWELL).0.unwrap_err();
     assert!(error.message.contains("the device has 32-bit pointers"), "{error}");
