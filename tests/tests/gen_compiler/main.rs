@@ -110,6 +110,50 @@ fn sub_groups_exchange_values_in_divergent_code() {
     }
 }
 
+/// What 32 work-items write with specialised code of 16 lanes, if the input counts up from zero.
+fn in_two_threads(source: &str, expected: impl Fn(u32) -> u32) {
+    for chip in ["hsw", "skl"] {
+        Setup::simulated(chip).with("CRULLER_SPECIALISE", "always").with("CRULLER_GEN_SIMD", "16").run(|cl| {
+            let (output, input) = (cl.buffer(&[0u32; 32]), cl.buffer(&(0..64u32).collect::<Vec<_>>()));
+            cl.launch(&cl.kernel_with(source, "-cl-std=CL3.0"), &[&output, &input], &[32], &[32]);
+            assert_eq!(cl.read(&output), (0..32).map(&expected).collect::<Vec<_>>());
+        });
+    }
+}
+
+#[test]
+fn a_scalar_takes_an_id_that_the_other_arm_has_replaced() {
+    let source = "kernel void k(global uint *out, global uint *in) {
+            uint id = get_global_id(0), x = id;
+            if (in[id] == 0) x = atomic_inc(&in[63]) + 100; else out[id] = in[3 + (id >> 4)];
+            out[id] += x;
+        }";
+    in_two_threads(source, |id| if id == 0 { 163 } else { 3 + id / 16 + id });
+}
+
+#[test]
+fn a_broadcast_names_its_lane_by_an_id() {
+    let source = "kernel void k(global uint *out, global uint *in) {
+            uint id = get_global_id(0), x = in[32 + id];
+            if (in[id] == 5) out[id] = sub_group_non_uniform_broadcast(x, get_sub_group_local_id());
+        }";
+    in_two_threads(source, |id| if id == 5 { 37 } else { 0 });
+}
+
+/// The pointer might be private, so its load has an arm in which the lanes differ.
+#[test]
+fn an_array_in_registers_takes_its_index_from_a_generic_pointer() {
+    let source = "kernel void k(global uint *out, global uint *in) {
+            uint large[100], small[8], id = get_global_id(0);
+            for (int i = 0; i < 100; i++) large[i] = in[i & 31];
+            for (int i = 0; i < 8; i++) small[i] = i;
+            uint *index = (uint *)((size_t)in + in[1] * 8);
+            if (in[id] != 0) small[*index & 7] = 50;
+            out[id] = small[in[id] & 7] + 100 * large[in[id]];
+        }";
+    in_two_threads(source, |id| 100 * id + if id % 8 == 2 { 50 } else { id % 8 });
+}
+
 /// OpenCL forbids this, and many programs do it.
 #[test]
 fn whole_threads_may_leave_before_a_barrier() {

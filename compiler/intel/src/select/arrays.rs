@@ -24,7 +24,9 @@ impl Selector<'_> {
             let start = (address.displacement as u32).wrapping_add(4 * index).wrapping_mul(lanes);
             self.across(false, |this| {
                 let offset = address.offset.map(|offset| {
-                    let channels = if this.is_uniform(offset) { Channels::SCALAR } else { this.channels };
+                    // The lanes agree on where they store, even if lowering has since hidden that from the shapes.
+                    let is_uniform = data.op == Op::Store || this.is_uniform(offset);
+                    let channels = if is_uniform { Channels::SCALAR } else { this.channels };
                     this.within(channels, |this| {
                         let offset = this.raw(offset);
                         this.alu(Opcode::Shl, Type::UD, &[offset, Operand::immediate(lanes.ilog2())])

@@ -3,6 +3,7 @@
 use cruller_intel_isa::{Condition, Opcode, Type};
 use cruller_ir::{InstData, Op, Value};
 
+use super::leaves::Common;
 use super::{Parts, Selector};
 use crate::machine::{Action, Channels, HALF, Operand, Storage};
 
@@ -18,6 +19,8 @@ impl Selector<'_> {
             return self.define(result, ballot);
         }
         let (table, lane) = (self.table(value, 0, 0), data.operands[1]);
+        // Only the active lanes need name the same lane.
+        self.needs_active_lane = true;
         self.across(self.is_uniform(result), |this| {
             let lane = this.raw(lane);
             let chosen = this.gather(table, lane);
@@ -96,9 +99,15 @@ impl Selector<'_> {
 
     /// A vector's element in some active lane, for use at once.
     pub(super) fn any_lane(&mut self, value: Value) -> Parts {
-        // The first lane is active unless a branch has turned it off, and even then it has its ids.
-        if self.divergence == 0 || self.function.as_leaf(value).is_some() && !self.needs_active_lane {
-            return self.home(value).map(|part| part.with_stride(0));
+        // The first lane is active unless a branch has turned it off.
+        let first = self.home(value).map(|part| part.with_stride(0));
+        if self.divergence == 0 {
+            return first;
+        }
+        // Even then its ids will do, but as they were at the start: its own arm may have reused their registers.
+        if self.function.as_leaf(value).is_some() && !self.needs_active_lane {
+            let copy = |this: &mut Self| this.alu(Opcode::Mov, Type::UD, &[first[0]]);
+            return [self.common(Common::FirstId(value), Channels::SCALAR, copy), first[1]];
         }
         let active = self.ballot(|_| Operand::immediate(1));
         let lane = self.alu(Opcode::Fbl, Type::UD, &[active]);

@@ -27,6 +27,8 @@ pub(super) enum Common {
     Barrier,
     /// How many global ids the groups before this one in its walker have.
     GroupStart(Dim),
+    /// The first lane's element of an id.
+    FirstId(Value),
     /// The offsets of consecutive dwords, one for each channel.
     Dwords,
     /// The same for the lanes from this one on.
