@@ -130,7 +130,7 @@ KERNEL(halves) {
 
 KERNEL(long_atomics) {
     local ulong totals[2];
-    totals[ID & 1] = 0;
+    ((volatile local ulong *)totals)[ID & 1] = 3;
     barrier(CLK_LOCAL_MEM_FENCE);
     atom_add(&totals[ID & 1], LONG(0));
     atom_max((global long *)out + 3, (long)LONG(2));

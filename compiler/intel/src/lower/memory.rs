@@ -203,16 +203,30 @@ impl Plan<'_> {
     }
 
     fn at<'a>(&self, code: &'a Code<'a>, data: &InstData, place: Place<'a>) -> Terms<'a> {
-        let (elements, is_private) = (code.terms(data.elements()), matches!(place, Place::Private(..)));
-        let ty = elements[0].ty();
-        if data.op.is_atomic() && ty == Type::I64 && !matches!(place, Place::Anywhere(_)) {
-            let steps =
-                || atomics::in_two_steps(data, &code.terms(&data.operands), |step| self.at(code, step, place).pop());
+        let (is_long, is_private) = (code.term(data.elements()[0]).width() == 64, matches!(place, Place::Private(..)));
+        if data.op.is_atomic() && is_long && !matches!(place, Place::Anywhere(_)) {
+            let access = |step: &InstData| self.unlocked(code, step, place).pop();
+            let steps = || atomics::in_two_steps(data, &code.terms(&data.operands), access);
             return SmallVec::from([self
                 .lock
                 .filter(|_| !is_private)
                 .map_or_else(steps, |lock| atomics::locked(code.term(lock), steps))]);
         }
+        // An atomic store that came between another thread's two steps would be lost.
+        let is_local = matches!(place, Place::Surface(root, _) if root.ty() == Type::Ptr(Space::Local));
+        if let Some(lock) = self.lock.filter(|_| data.op == Op::Store && !data.is_plain() && is_long && is_local) {
+            atomics::locked(code.term(lock), || {
+                self.unlocked(code, data, place);
+                code.constant(Type::I64, 0)
+            });
+            return Terms::new();
+        }
+        self.unlocked(code, data, place)
+    }
+
+    fn unlocked<'a>(&self, code: &'a Code<'a>, data: &InstData, place: Place<'a>) -> Terms<'a> {
+        let (elements, is_private) = (code.terms(data.elements()), matches!(place, Place::Private(..)));
+        let ty = elements[0].ty();
         if data.op.is_atomic() || elements[0].width() == 32 && data.align >= 4 && !is_private {
             let mut operands = code.terms(&data.operands);
             operands[0] = self.address(place, 0, data.align);

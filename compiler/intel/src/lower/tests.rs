@@ -183,3 +183,20 @@ fn unrolling_keeps_together_the_lanes_that_vote() {
     super::unroll::unroll(&mut function, &Facts::default());
     assert_eq!(run(&function, &[0; 16], 16)[..2], [0xffff, 0xffff + 0xfffe]);
 }
+
+#[test]
+fn an_atomic_store_of_64_bits_takes_the_lock_too() {
+    for (flags, locks) in [("", 1), ("volatile", 2)] {
+        let text = format!(
+            "kernel k 64
+             slot0 local 8 align 8
+             %old:i64 = atomic_add align 8 slot0:local, 1:i64
+             store {flags} align 8 slot0:local, %old"
+        );
+        let mut function: Function = text.parse().unwrap();
+        super::memory::lower(&mut function, Chip::Skl, &Facts::default(), &[]);
+        verify(&function).unwrap();
+        let insts = function.body.insts();
+        assert_eq!(insts.into_iter().filter(|&inst| function[inst].op == Op::AtomicCompareSwap).count(), locks);
+    }
+}
