@@ -141,3 +141,25 @@ fn the_last_value_of_a_loop_decides_a_barrier_whatever_the_first_was() {
         assert_eq!(cl.read(&out), Vec::from_iter((0..64).rev()));
     });
 }
+
+#[test]
+fn arrays_have_the_alignment_that_they_ask_for() {
+    in_each_variant(|cl| {
+        let kernel = cl.kernel(
+            "kernel void places(global ulong *out) {
+                local int before[3], shared[16] __attribute__((aligned(1024)));
+                int me = get_local_id(0), own[4] __attribute__((aligned(512)));
+                before[me % 3] = 1, shared[me] = me, own[me & 3] = 100;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                out[me] = (ulong)shared, out[16 + me] = (ulong)own;
+                out[32 + me] = before[out[48]] + shared[15 - me] + own[(me + out[48]) & 3];
+            }",
+        );
+        let out = cl.buffer(&[0_u64; 49]);
+        cl.launch(&kernel, &[&out], &[16], &[16]);
+        let out = cl.read(&out);
+        assert!(out[..16].iter().all(|address| address % 1024 == 0), "{out:?}");
+        assert!(out[16..32].iter().all(|address| address % 512 == 0), "{out:?}");
+        assert_eq!(out[32..48], Vec::from_iter((101..=116).rev()));
+    });
+}
