@@ -77,7 +77,7 @@ run_tests() {
   need "${to_build[@]}" "${to_run[@]}" "${to_test[@]}"
   need_python
   cargo build --locked --workspace
-  CRULLER_TEST_PREBUILT=1 cargo test --locked --workspace "$@"
+  CRULLER_TEST_PREBUILT=$PWD/target/debug cargo test --locked --workspace "$@"
 }
 
 # Only the tests are taken from pyopencl's source package. They run on the wheel of the same version.

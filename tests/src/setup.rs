@@ -19,7 +19,7 @@ pub const CHIPS: [&str; 10] = ["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", 
 /// In the child, the number of the call of [`Setup::run`] that it was started for.
 const CHILD: &str = "CRULLER_TEST_CHILD";
 
-/// Set by those who have just built the driver, the compiler and the simulator themselves.
+/// Names [`PRODUCTS`], for those who have just built them.
 const PREBUILT: &str = "CRULLER_TEST_PREBUILT";
 
 /// Whether `LONG_TESTS` is set, which asks for the long forms of the stress tests.
@@ -27,24 +27,24 @@ pub fn is_long() -> bool {
     env::var_os("LONG_TESTS").is_some()
 }
 
-/// The folder with `libcruller.so` and `cruller`. Cargo builds neither for another package's tests, so this does.
-pub static PRODUCTS: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
-    if env::var_os(CHILD).is_none() && env::var_os(PREBUILT).is_none() {
-        let profile = folder.file_name().filter(|name| *name != "debug").unwrap_or("dev".as_ref());
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo
-            .args(["build", "-q", "-p", "cruller", "-p", "cruller-icd", "-p", "cruller-simulator", "--profile"])
-            .arg(profile);
-        // What Cargo told this test about its package would make build scripts run again.
-        let own = ["CARGO_PKG_", "CARGO_MANIFEST_"];
-        env::vars_os()
-            .filter(|(name, _)| own.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)))
-            .for_each(|(name, _)| _ = cargo.env_remove(name));
-        assert!(cargo.current_dir(env!("CARGO_MANIFEST_DIR")).status().unwrap().success(), "the driver does not build");
-    }
-    folder
-});
+/// The folder with `cruller` and the two libraries. Cargo builds none of them for a test, so this does.
+pub static PRODUCTS: LazyLock<PathBuf> = LazyLock::new(|| env::var_os(PREBUILT).map_or_else(build, PathBuf::from));
+
+fn build() -> PathBuf {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "-q", "-p", "cruller", "-p", "cruller-icd", "-p", "cruller-simulator"]);
+    cargo.arg("--message-format=json-render-diagnostics").args((!cfg!(debug_assertions)).then_some("--release"));
+    // What Cargo told this test about its package would make build scripts run again.
+    let own = ["CARGO_PKG_", "CARGO_MANIFEST_"];
+    env::vars_os()
+        .filter(|(name, _)| own.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)))
+        .for_each(|(name, _)| _ = cargo.env_remove(name));
+    let built = cargo.current_dir(env!("CARGO_MANIFEST_DIR")).stderr(Stdio::inherit()).output().unwrap();
+    assert!(built.status.success(), "the driver does not build");
+    let mut messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<serde_json::Value>();
+    let command = messages.find_map(|message| Some(PathBuf::from(message.unwrap()["executable"].as_str()?)));
+    command.expect("Cargo names the command").parent().unwrap().into()
+}
 
 thread_local! {
     static CALLS: Cell<u32> = const { Cell::new(0) };
@@ -145,6 +145,7 @@ impl Setup {
             command.env_remove(name);
         }
         command.arg(program).current_dir(home).env_remove("OCL_ICD_FILENAMES").env("OCL_ICD_VENDORS", vendors);
+        command.env(PREBUILT, &*PRODUCTS);
         command.env("XDG_CACHE_HOME", home.join("cache")).envs(self.variables.iter().cloned());
         command
     }

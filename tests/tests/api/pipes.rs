@@ -88,7 +88,7 @@ fn a_pipe_is_not_a_buffer() {
         assert_eq!(buffer.set(&fill, 0).unwrap_err().0, CL_INVALID_MEM_OBJECT);
         assert_eq!(Value(ptr::null::<u8>()).set(&fill, 0).unwrap_err().0, CL_INVALID_MEM_OBJECT);
         assert_eq!(Value(pipe.get()).set(&fill, 1).unwrap_err().0, CL_INVALID_MEM_OBJECT);
-        assert_eq!(fill.get_arg_type_qualifier(0).unwrap(), CL_KERNEL_ARG_TYPE_PIPE.into());
+        assert_eq!(fill.get_arg_type_qualifier(0).unwrap(), u64::from(CL_KERNEL_ARG_TYPE_PIPE));
         assert_eq!(fill.get_arg_access_qualifier(0).unwrap(), CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
         assert_eq!(drain.get_arg_access_qualifier(0).unwrap(), CL_KERNEL_ARG_ACCESS_READ_ONLY);
 

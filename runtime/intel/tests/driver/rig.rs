@@ -31,7 +31,7 @@ pub fn on(gpus: impl IntoIterator<Item = Settings>, body: impl FnOnce(&dyn Devic
             .args(["--exact", std::thread::current().name().unwrap(), "--nocapture"])
             .env(Settings::VARIABLE, serde_json::to_string(&settings).unwrap())
             // The loader would split a path with spaces, but not a name that it looks up.
-            .env("LD_LIBRARY_PATH", executable.parent().unwrap())
+            .env("LD_LIBRARY_PATH", &*cruller_tests::PRODUCTS)
             .env("LD_PRELOAD", "libcruller_simulator.so")
             .output()
             .unwrap();

@@ -14,12 +14,11 @@ fn is_simulated() -> bool {
 
 /// Runs the present test again, in a process that has the library preloaded.
 fn rerun(settings: &Settings, environment: &[(&str, &str)]) -> Output {
-    let executable = std::env::current_exe().unwrap();
-    Command::new(&executable)
+    Command::new(std::env::current_exe().unwrap())
         .args(["--exact", std::thread::current().name().unwrap(), "--nocapture"])
         // By its bare name, because the variable cannot hold a path with a space.
         .env("LD_PRELOAD", "libcruller_simulator.so")
-        .env("LD_LIBRARY_PATH", executable.parent().unwrap())
+        .env("LD_LIBRARY_PATH", &*cruller_tests::PRODUCTS)
         .env(Settings::VARIABLE, serde_json::to_string(settings).unwrap())
         .envs(environment.iter().copied())
         .output()
