@@ -140,6 +140,18 @@ fn a_broadcast_names_its_lane_by_an_id() {
     in_two_threads(source, |id| if id == 5 { 37 } else { 0 });
 }
 
+/// No lane meets both conditions, so their conjunction is a scalar.
+#[test]
+fn a_scalar_condition_looks_at_one_lane() {
+    let source = "kernel void k(global uint *out, global uint *in) {
+            uint id = get_global_id(0), lane = get_sub_group_local_id();
+            if (in[id] < 9) return;
+            out[id] = 1;
+            if ((lane < 8) & ((lane * 5 & 127) >= 40)) atomic_add(&out[id], 100);
+        }";
+    in_two_threads(source, |id| (id >= 9).into());
+}
+
 /// The pointer might be private, so its load has an arm in which the lanes differ.
 #[test]
 fn an_array_in_registers_takes_its_index_from_a_generic_pointer() {

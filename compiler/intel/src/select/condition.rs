@@ -196,8 +196,11 @@ impl Selector<'_> {
         // What is uniform has been worked out once for the thread, perhaps outside a loop.
         let is_cheap =
             budget > 1 && (self.uses[value] == 1 || budget == MAX_CHAIN) && self.is_uniform(value) == uniform;
-        let Some(data) = self.function.producer(value).filter(|data| is_cheap && matches!(data.op, Op::And | Op::Or))
-        else {
+        // Two scalar comparisons of vectors might each look at another lane.
+        let can_split = |data: &&InstData| {
+            matches!(data.op, Op::And | Op::Or) && (!uniform || data.operands.iter().all(|&it| self.is_uniform(it)))
+        };
+        let Some(data) = self.function.producer(value).filter(|data| is_cheap && can_split(data)) else {
             let (comparison, flag) = (self.flag_comparison(value), self.flags.fresh());
             self.across(uniform, |this| _ = this.compare(comparison, Storage::Null, flag));
             return Test { flag, holds: true };
