@@ -152,6 +152,28 @@ fn a_scalar_condition_looks_at_one_lane() {
     in_two_threads(source, |id| (id >= 9).into());
 }
 
+/// LLVM does the arithmetic and the comparisons in halves, since that gives the same results.
+#[test]
+fn chips_without_halves_compute_with_loaded_ones() {
+    let source = "kernel void k(global uint *out, global half *in) {
+            uint id = get_global_id(0);
+            float x = vload_half(id, in), y = vload_half(id + 2, in);
+            global half *halves = (global half *)(out + 3 * id);
+            vstore_half(x + y, 0, halves);
+            vstore_half(x - y, 1, halves);
+            vstore_half(x * y, 2, halves);
+            out[3 * id + 2] = (x < y) + 2 * (x == y) + 4 * (x <= 1.5f) + 8 * isnan(y);
+        }";
+    for chip in ["ivb", "hsw"] {
+        Setup::simulated(chip).run(|cl| {
+            // 1.5 and 2, and the least subnormal number twice.
+            let (output, input) = (cl.buffer(&[0u32; 6]), cl.buffer(&[0x3e00u16, 1, 0x4000, 1]));
+            cl.launch(&cl.kernel(source), &[&output, &input], &[2], &[2]);
+            assert_eq!(cl.read(&output), [0xb800_4300, 0x4200, 5, 2, 0, 6]);
+        });
+    }
+}
+
 /// The pointer might be private, so its load has an arm in which the lanes differ.
 #[test]
 fn an_array_in_registers_takes_its_index_from_a_generic_pointer() {

@@ -4,6 +4,7 @@ use cruller_ir::{Flags, Op, Type, eval};
 
 use super::double;
 use super::term::{Term, Terms};
+use crate::chip::Abilities;
 
 /// Lowers an operation on floats, other than a conversion.
 pub fn rule<'a>(op: Op, operands: &[Term<'a>], flags: Flags) -> Option<Term<'a>> {
@@ -13,7 +14,14 @@ pub fn rule<'a>(op: Op, operands: &[Term<'a>], flags: Flags) -> Option<Term<'a>>
         let operands: Terms = operands.iter().map(|operand| operand.convert(Fconvert, ty)).collect();
         a.code.apply(op, &operands, ty, flags).convert(Fconvert, a.ty())
     };
+    // The older chips offer no arithmetic on halves, but LLVM makes some of that between `vload_half` and its users.
+    let lacks_halves = !a.code.chip.is_gen8_or_later();
     Some(match (op, a.ty()) {
+        (Fadd | Fsub | Fmul, Type::F16) if lacks_halves => widened(Type::F32),
+        (Fma, Type::F16) if lacks_halves => widened(Type::F64),
+        (Feq | Flt | Fle, Type::F16) if lacks_halves => {
+            a.convert(Fconvert, Type::F32).binary(op, b.convert(Fconvert, Type::F32))
+        }
         (Fdiffer, _) => a.less(b) | b.less(a),
         (Fordered, _) if b.as_constant().is_some_and(|bits| !eval::widen(bits, b.width()).is_nan()) => a.equals(a),
         (Fordered, _) => a.equals(a) & b.equals(b),

@@ -109,6 +109,9 @@ fn each_operation_keeps_its_meaning() {
     }
     assert!(checked > 250, "only {checked} were well typed");
     assert!(check(Chip::Ivb, Op::Fconvert, [Type::F64, Type::F32], None, &mut random));
+    for op in [Op::Fadd, Op::Fsub, Op::Fmul, Op::Fma, Op::Feq, Op::Flt, Op::Fle] {
+        assert!([Type::F16, Type::Bool].into_iter().any(|to| check(Chip::Hsw, op, [Type::F16, to], None, &mut random)));
+    }
 }
 
 #[test]
