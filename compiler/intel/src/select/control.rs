@@ -45,7 +45,7 @@ impl Selector<'_> {
             self.nodes(&arm.nodes);
             self.position = node.position;
             for (&result, &value) in node.results.iter().zip(&arm.yields) {
-                if !(is_early(self, result) && self.function.is_undefined(value)) {
+                if !(is_early(self, result) && self.shapes.is_undefined(value)) {
                     self.assign(result, value);
                 }
             }
