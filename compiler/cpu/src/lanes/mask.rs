@@ -97,4 +97,14 @@ impl Lanes<'_> {
             None => self.operation(cruller_ir::Op::Ctz, &[bits], Type::I32),
         }
     }
+
+    /// The last true lane, or the first lane if there is none.
+    pub(super) fn last_lane(&self, bits: Val) -> Val {
+        let w = self.writer;
+        let bits = w.binary(cruller_export::LLVMOpcode::LLVMOr, bits, w.constant_like(bits, 1));
+        match w.as_constants(bits) {
+            Some(known) => w.constant_like(bits, known[0].ilog2().into()),
+            None => w.sub(w.constant_like(bits, 31), self.operation(cruller_ir::Op::Clz, &[bits], Type::I32)),
+        }
+    }
 }
