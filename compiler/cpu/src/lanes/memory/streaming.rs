@@ -1,7 +1,7 @@
 //! Writes large outputs past the caches. That saves reading each line before it is overwritten.
 
 use cruller_ir::passes::{Address, Roots};
-use cruller_ir::{EntitySet, Function, InstData, Leaf, Op, Space, Type, Value};
+use cruller_ir::{EntitySet, Flags, Function, InstData, Leaf, Op, Space, Type, Value};
 use cruller_program::{ArgumentFact, BUFFER_ALIGNMENT};
 
 use super::Lanes;
@@ -17,6 +17,10 @@ pub fn streamed_buffers(function: &Function, plan: &Plan) -> EntitySet<Value> {
     let roots = Roots::new(function, &plan.facts);
     let accesses: Vec<&InstData> =
         function.body.insts().into_iter().map(|inst| &function[inst]).filter(|data| data.op.is_access()).collect();
+    // A store that releases is a plain move, which may overtake the streamed ones before it.
+    if accesses.iter().any(|data| data.op == Op::Store && data.flags.contains(Flags::ORDERED)) {
+        return streamed;
+    }
     for (root, leaf) in function.used_leaves() {
         let Leaf::Argument { index, .. } = leaf else { continue };
         let own = accesses.iter().filter(|data| roots.of(data.operands[0]) == root);
@@ -45,5 +49,34 @@ impl Lanes<'_> {
         if !self.streamed.is_empty() {
             self.writer.intrinsic("x86.sse.sfence", &[], &[]);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cruller_program::{Effort, Facts, Simd};
+
+    use super::*;
+    use crate::Settings;
+
+    /// Whether a large output streams, if a store with these flags follows it.
+    fn streams(flags: &str) -> bool {
+        let text = format!(
+            "kernel k 64
+            store align 4 arg0+0:global, 1:i32
+            store {flags} align 4 arg1+8:global, 1:i32"
+        );
+        let function: Function = text.parse().unwrap();
+        let mut facts = Facts { global_size: Some([LEAST_SIZE, 1, 1]), ..Facts::default() };
+        facts.arguments.insert(0, ArgumentFact::Buffer { aligned: true, disjoint: true });
+        let settings =
+            Settings { simd: Simd::Avx2, sub_group_size: 8, facts: &facts, effort: Effort::Full, tile: None };
+        !streamed_buffers(&function, &Plan::arrange(&function, &settings)).is_empty()
+    }
+
+    #[test]
+    fn an_output_that_a_store_releases_is_not_streamed() {
+        assert!(streams("volatile"));
+        assert!(!streams("volatile ordered"));
     }
 }
