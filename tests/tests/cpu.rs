@@ -116,6 +116,24 @@ fn a_work_item_keeps_what_it_read_from_a_variable_before_it_wrote_there() {
 }
 
 #[test]
+fn a_work_item_keeps_what_it_read_through_a_parameter_before_it_wrote_there() {
+    in_each_variant(|cl| {
+        let kernel = cl.kernel(
+            "kernel void replace(global int *out, global const int *who, global int cell[static 1]) {
+                int me = get_local_id(0), reader = who[0], writer = who[1], old = 0;
+                if (me == reader) old = *cell;
+                if (me == writer) *cell = 7;
+                barrier(CLK_GLOBAL_MEM_FENCE);
+                out[me] = 10 * *cell + old;
+            }",
+        );
+        let (out, who, cell) = (cl.buffer(&[0; 1024]), cl.buffer(&[5, 5]), cl.buffer(&[1]));
+        cl.launch(&kernel, &[&out, &who, &cell], &[1024], &[1024]);
+        assert_eq!(cl.read(&out), Vec::from_iter((0..1024).map(|me| 70 + i32::from(me == 5))));
+    });
+}
+
+#[test]
 fn the_last_value_of_a_loop_decides_a_barrier_whatever_the_first_was() {
     in_each_variant(|cl| {
         let kernel = cl.kernel(

@@ -8,7 +8,7 @@ use cruller_export::Val;
 use cruller_ir::passes::{Roots, has_barrier};
 use cruller_ir::shapes::{Scope, Shapes};
 use cruller_ir::{
-    Block, Definition, Effect, EntitySet, Flags, Function, If, Inst, Leaf, Loop, Node, Op, SecondaryMap, Value,
+    Block, Definition, Effect, EntitySet, Flags, Function, If, Inst, Loop, Node, Op, SecondaryMap, Value,
 };
 use cruller_program::Facts;
 
@@ -105,21 +105,20 @@ fn insts_by_region(function: &Function, block: &Block) -> Vec<Vec<Inst>> {
 
 /// The values of the group's scope that follow from a load which its region may overwrite.
 ///
-/// LLVM moves the load of a variable out of a condition, so all run what only its writer was meant to. That one needs
-/// what its own tile loaded. A value that decides a barrier matters to all, and so cannot have come from such a race.
+/// LLVM moves a load that cannot fault out of its condition: that of a variable, or of a parameter like `p[static 1]`.
+/// So all run what only the writer was meant to, and that one needs what its own tile loaded. A value that decides a
+/// barrier matters to all, and so cannot have come from such a race.
 fn disputed(variant: &Variant, facts: &Facts) -> EntitySet<Value> {
     let Variant { function, shapes, .. } = variant;
     let (roots, mut racing) = (Roots::new(function, facts), Vec::new());
     let pointer = |inst: Inst| function[inst].operands[0];
-    // LLVM does not know that an argument is safe to read.
-    let is_variable = |inst: Inst| !matches!(function.as_leaf(roots.of(pointer(inst))), Some(Leaf::Argument { .. }));
     let is_shared_load = |inst: Inst| function[inst].op == Op::Load && shapes[pointer(inst)].scope <= Scope::Group;
     for insts in insts_by_region(function, &function.body) {
         let writes: Vec<Inst> =
             insts.iter().copied().filter(|&inst| function[inst].op.effect() == Effect::Write).collect();
         let is_written =
             |load: Inst| writes.iter().any(|&write| roots.may_alias(function, facts, pointer(load), pointer(write)));
-        racing.extend(insts.into_iter().filter(|&inst| is_shared_load(inst) && is_variable(inst) && is_written(inst)));
+        racing.extend(insts.into_iter().filter(|&inst| is_shared_load(inst) && is_written(inst)));
     }
     let mut disputed = EntitySet::new();
     if racing.is_empty() {
