@@ -181,3 +181,22 @@ fn arrays_have_the_alignment_that_they_ask_for() {
         assert_eq!(out[32..48], Vec::from_iter((101..=116).rev()));
     });
 }
+
+#[test]
+fn an_address_that_is_passed_as_a_number_can_be_that_of_a_buffer() {
+    in_each_variant(|cl| {
+        let locate = cl.kernel("kernel void locate(global int *p, global ulong *address) { *address = (ulong)p; }");
+        let kernel = cl.kernel(
+            "kernel void relay(global int *p, ulong address) {
+                if (!address) return;
+                int i = get_global_id(0) * 8;
+                ((global int *)address)[i + 1] = p[i] + 1;
+                p[i + 4] = p[i + 1];
+            }",
+        );
+        let (rows, address) = (cl.buffer(&[5; 8 * 64]), cl.buffer(&[0_u64]));
+        cl.launch(&locate, &[&rows, &address], &[1], &[]);
+        cl.launch(&kernel, &[&rows, &Value(cl.read(&address)[0])], &[64], &[]);
+        assert_eq!(cl.read(&rows), [5, 6, 5, 5, 6, 5, 5, 5].repeat(64));
+    });
+}

@@ -21,7 +21,7 @@ impl Roots {
         for (value, leaf) in function.used_leaves() {
             let Type::Ptr(space) = function.ty(value) else { continue };
             this.roots[value] = (leaf != Leaf::Undefined).then_some(value);
-            if facts.huge && matches!(leaf, Leaf::Argument { .. }) && space != Space::Local {
+            if (is_address(leaf) || facts.huge && matches!(leaf, Leaf::Argument { .. })) && space != Space::Local {
                 this.unbounded.insert(value);
             }
         }
@@ -82,7 +82,8 @@ impl Roots {
         if spaces[0] != spaces[1] && !spaces.contains(&Some(Space::Generic)) {
             return false;
         }
-        let [Some(first), Some(second)] = roots.map(|root| function.as_leaf(root)) else { return true };
+        let objects = roots.map(|root| function.as_leaf(root).filter(|&leaf| !is_address(leaf)));
+        let [Some(first), Some(second)] = objects else { return true };
         let stands_alone = |leaf: Leaf| match leaf {
             Leaf::Argument { index, .. } => {
                 matches!(facts.arguments.get(&index), Some(ArgumentFact::Buffer { disjoint: true, .. }))
@@ -109,4 +110,9 @@ impl Roots {
         }
         escaping
     }
+}
+
+/// Whether a pointer was made from an integer that is known, as a launch fact may be. It can point into anything.
+fn is_address(leaf: Leaf) -> bool {
+    matches!(leaf, Leaf::Constant(1..))
 }
