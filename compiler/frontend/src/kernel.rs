@@ -5,7 +5,7 @@ use cruller_program::nvidia::AssemblerOptions;
 use cruller_program::{Effort, Facts, Portable, Signature, Target, printf};
 
 use crate::llvm::{Context, Site, TypeKind};
-use crate::prepare::{division, facts, float, library, passes, pins, unspecified};
+use crate::prepare::{division, facts, float, library, passes, pins, undefined, unspecified};
 use crate::signature::signature;
 use crate::{Error, Result, import, spir};
 
@@ -56,7 +56,7 @@ pub fn lower(program: &Portable, variant: Variant, observer: Show) -> Result<Ker
     }
 
     // These steps are the same for every variant. They make each choice that changes the bits of a result.
-    division::replace_poison(&module);
+    undefined::replace_poison(&module);
     float::expose_square_roots(&module);
     library::link(&module, kernel, variant)?;
     observer("linked", &module);
@@ -64,6 +64,7 @@ pub fn lower(program: &Portable, variant: Variant, observer: Show) -> Result<Ker
     unspecified::saturate_casts(&module);
     float::flag_tolerances(&module);
     passes::inline(&module, kernel);
+    undefined::settle_branches(&module, kernel);
     float::pin(&module, kernel, target);
     unspecified::hide(&module);
     observer("inlined", &module);

@@ -4,20 +4,7 @@
 //! shows the operands, it may delete the code around it.
 
 use super::float::Step;
-use crate::llvm::{IntPredicate, Module, Opcode, TypeKind, Value, ValueKind};
-
-/// Puts 0 where clang has already folded such a division to poison. Needs the program without the builtins.
-pub fn replace_poison(module: &Module) {
-    let is_number =
-        |value: Value| value.ty().kind() == TypeKind::LLVMIntegerTypeKind || value.ty().float_bits().is_some();
-    for instruction in module.functions().flat_map(Value::instructions) {
-        for (index, operand) in (0..).zip(instruction.operands()) {
-            if operand.kind() == ValueKind::LLVMPoisonValueKind && is_number(operand) {
-                instruction.set_operand(index, operand.ty().zero());
-            }
-        }
-    }
-}
+use crate::llvm::{IntPredicate, Module, Opcode, Value};
 
 /// Makes each integer division take 1 for a divisor of 0, and the next number for a dividend that would overflow.
 ///

@@ -6,6 +6,7 @@ pub mod float;
 pub mod library;
 pub mod passes;
 pub mod pins;
+pub mod undefined;
 pub mod unspecified;
 
 use crate::llvm::{Module, Site, Type, Value};

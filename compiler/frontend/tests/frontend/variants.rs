@@ -105,6 +105,28 @@ fn a_division_without_a_value_spoils_nothing_else() {
 }
 
 #[test]
+fn a_branch_on_a_number_without_a_value_spoils_nothing_else() {
+    let known = with_arguments([(1, ArgumentFact::Integer(3))]);
+    for statements in [
+        "const int2 a = (int2)(7, 8), b = (int2)(0, 2); int2 v = a / b; int q = v.x;",
+        "int2 v = (int2)(7) % (int2)(0); int q = v.y;",
+        "int2 v = (int2)(7 / 0, n); int q = v.x;",
+        "int3 v = (int3)(n, 2, 3); int q = v.hi.y;",
+        "int3 v = (int3)(n, 2, 3); int q = as_int4(v).w;",
+        "int q = as_int4((int3)(1)).w;",
+        "int q;",
+        "int q; if (n > 5) q = out[2];",
+    ] {
+        let text = format!("kernel void k(global int *out, int n) {{ {statements} if (q) out[1] = 1; *out = 5; }}");
+        let module = build(&source(&text, ""), &CPU);
+        for facts in [&Facts::default(), &known] {
+            let kernel = lower(&module, Variant { kernel: "k", target: &CPU, facts, effort: Effort::Full });
+            assert_eq!(run(&module, &kernel, 1, &[&3_i32.to_le_bytes()]).words[0], 5, "{statements}");
+        }
+    }
+}
+
+#[test]
 fn contraction_follows_the_pragma_and_the_options() {
     let text = "kernel void k(global float *v) { v[0] = v[1] * v[2] + v[3]; float p = v[4] * v[5]; v[6] = v[7] - p; }";
     let fused =
