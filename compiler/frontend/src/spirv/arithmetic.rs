@@ -55,7 +55,6 @@ fn binary(op: Op) -> Option<&'static str> {
 /// The builtin that takes the same operands, and whether they are signed.
 fn builtin(op: Op) -> Option<(&'static str, bool)> {
     Some(match op {
-        Op::FRem => ("fmod", true),
         Op::BitFieldInsert => ("bitfield_insert", false),
         Op::BitFieldSExtract => ("bitfield_extract_signed", false),
         Op::BitFieldUExtract => ("bitfield_extract_unsigned", false),
@@ -120,10 +119,7 @@ impl Reader<'_> {
             }
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => self.shift(op, ty, operands)?,
             Op::SMod => self.modulus(ty, operands)?,
-            Op::FMod => {
-                let [a, b] = self.take(&mut operands)?;
-                self.wrap(ty, "copysign(FLOORED(fmod(a, b), b), b)", &[(&a, true), (&b, true)])?
-            }
+            Op::FRem | Op::FMod => self.float_remainder(op, ty, operands)?,
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
                 self.extended_result(op, ty, operands)?
             }
@@ -210,6 +206,23 @@ impl Reader<'_> {
         let moves = self.binary(&truth, "and", &differs, &remains);
         let moved = self.binary(ty, "add", &remainder, &b);
         Ok(self.emit(ty, format!("select {moves}, {moved}, {remainder}")))
+    }
+
+    /// `FRem` has the sign of the dividend, and `FMod` that of the divisor.
+    fn float_remainder(&mut self, op: Op, ty: &Rc<Type>, mut operands: Operands) -> Outcome<Value> {
+        let [a, b] = self.take(&mut operands)?;
+        // A specialisation constant cannot call the library, and LLVM's own instruction is only good for folding.
+        let remainder = match self.body.is_open() {
+            true => self.builtin(ty, "fmod", true, &[a, b.clone()])?,
+            false => self.binary(ty, "frem", &a, &b),
+        };
+        if op == Op::FRem {
+            return Ok(remainder);
+        }
+        let signed = self.intrinsic(ty, "copysign", &[&remainder, &b]);
+        let moves = self.binary(&ty.shaped(Type::Int(1)), "fcmp one", &signed, &remainder);
+        let moved = self.binary(ty, "fadd", &remainder, &b);
+        Ok(self.emit(ty, format!("select {moves}, {moved}, {signed}")))
     }
 
     /// Too long a shift gives an undefined value in SPIR-V, where LLVM's poison would be worse.

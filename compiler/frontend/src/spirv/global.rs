@@ -9,6 +9,7 @@ use spirv::{AddressingModel, BuiltIn, Capability, Decoration, LinkageType, Op, S
 use super::{Id, Operands, Outcome, Reader, Type, Value, list, quote};
 use crate::limits::MAX_SOURCE_SIZE;
 use crate::llvm::{Context, Unrolling};
+use crate::prepare::{division, unspecified};
 use crate::spir;
 
 /// More than there are kinds. Groups that are applied to groups would otherwise multiply.
@@ -134,6 +135,8 @@ impl<'a> Reader<'a> {
         let code = mem::take(&mut self.body).lines.join("\n");
         let context = Context::new();
         let module = context.read_text(&format!("{}define {ty} @fold() {{\n{code}\nret {value}\n}}", self.prelude))?;
+        division::guard(&module);
+        unspecified::saturate_casts(&module);
         module.run_passes("instsimplify", Unrolling::default());
         let result = module.function("fold").map(|function| function.entry().terminator().operand(0));
         let result = result.filter(|result| result.is_constant()).ok_or("its value cannot be computed")?;

@@ -18,6 +18,3 @@
 // SPIR-V's integers have no sign, so an image's format tells how to read and write them.
 #define IS_SIGNED(image) \
     (get_image_channel_data_type(image) >= CLK_SIGNED_INT8 && get_image_channel_data_type(image) <= CLK_SIGNED_INT32)
-
-// A remainder with the sign of the divisor, from one with the sign of the dividend.
-#define FLOORED(remainder, divisor) (remainder != 0 && remainder < 0 != divisor < 0 ? remainder + divisor : remainder)

@@ -80,6 +80,25 @@ fn a_constant_modulus_has_the_sign_of_its_divisor() {
 }
 
 #[test]
+fn constants_can_be_remainders_and_casts_of_floats() {
+    let text = output_of("spirv-as", &["--target-env", "spv1.4"], "remainders.spvasm");
+    for [a, b, remainder, modulus] in [
+        [7.5, 2.0, 1.5, 1.5],
+        [-7.5, 2.0, -1.5, 0.5],
+        [7.5, -2.0, 1.5, -0.5],
+        [-7.5, -2.0, -1.5, -1.5],
+        [1e20_f32, -2.0, 0.0, -0.0],
+    ] {
+        let constants = (0..).zip([a, b].map(|number| number.to_le_bytes().to_vec())).collect();
+        let module = build(&source(text.clone(), constants), &CPU);
+        let variant = Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick };
+        let words = run(&module, &lower(&module, variant), 1, &[]).words;
+        assert_eq!(words[..4], [remainder, modulus, remainder, modulus].map(f32::to_bits), "{a} and {b}");
+        assert_eq!(words[4].cast_signed(), a as i32);
+    }
+}
+
+#[test]
 fn a_module_for_another_device_is_refused() {
     let error = try_build(&source(assembled(), Constants::new()), &HASWELL).0.unwrap_err();
     assert!(error.message.contains("the device has 32-bit pointers"), "{error}");
