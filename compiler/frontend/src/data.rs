@@ -8,8 +8,8 @@ use cruller_program::{ProgramData, little_endian};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::limits::MAX_PROGRAM_DATA;
-use crate::llvm::{AddressSpace, Layout, Module, Opcode, Type, Value, ValueKind};
-use crate::{Error, Result, blocks, spir};
+use crate::llvm::{AddressSpace, Layout, Module, Opcode, Value, ValueKind};
+use crate::{Error, Result, spir};
 
 /// A constant's bytes.
 #[derive(Default)]
@@ -107,19 +107,44 @@ impl Offset {
     }
 }
 
-fn points_to_constant(ty: Type) -> bool {
-    match ty.has_members() {
-        true if ty.is_structure() => (0..ty.member_count()).any(|index| points_to_constant(ty.member(index))),
-        true => points_to_constant(ty.element()),
-        false => ty.space() == Some(AddressSpace::Constant),
-    }
+/// Whether this declares a variable that is only ever read and written as the type that it has.
+fn is_plain_variable(variable: Value) -> bool {
+    let is_plain = |user: Value| match user.opcode() {
+        Some(Opcode::LLVMLoad) => user.ty() == variable.allocated_type(),
+        Some(Opcode::LLVMStore) => user.operand(0) != variable && user.operand(0).ty() == variable.allocated_type(),
+        _ => false,
+    };
+    variable.opcode() == Some(Opcode::LLVMAlloca) && variable.users().into_iter().all(is_plain)
 }
 
-/// Whether a variable or an enqueued block can take the address of a constant from one kernel to another.
-fn passes_constants(module: &Module) -> bool {
-    let variables = module.globals().filter(|global| global.ty().space() == Some(AddressSpace::Global));
-    let captures = module.functions().filter(|&function| blocks::is_block(function)).flat_map(Value::parameters);
-    variables.map(|variable| variable.value_type()).chain(captures.map(|capture| capture.ty())).any(points_to_constant)
+/// Whether a constant's address may get into memory or into an integer, either of which can take it to another kernel.
+fn escapes(constant: Value) -> bool {
+    use Opcode::*;
+    let is_distance = |value: Value| {
+        value.opcode() == Some(LLVMSub) && value.operands().all(|side| side.opcode() == Some(LLVMPtrToInt))
+    };
+    let (mut pending, mut seen) = (vec![constant], FxHashSet::default());
+    while let Some(pointer) = pending.pop() {
+        for user in pointer.users() {
+            let copies = match user.opcode() {
+                Some(LLVMLoad | LLVMICmp) => continue,
+                Some(LLVMPtrToInt) if user.users().into_iter().all(is_distance) => continue,
+                Some(LLVMGetElementPtr | LLVMBitCast | LLVMSelect | LLVMPHI) => vec![user],
+                Some(LLVMStore) if is_plain_variable(user.operand(1)) => {
+                    user.operand(1).users().into_iter().filter(|access| access.opcode() == Some(LLVMLoad)).collect()
+                }
+                Some(LLVMRet) => user.block().function().calls(),
+                // A builtin only reads through a pointer, and nothing uses the parameters of its declaration.
+                _ if let Some(callee) = user.callee() => {
+                    let pairs = user.arguments().zip(callee.parameters());
+                    pairs.filter(|&(argument, _)| argument == pointer).map(|(_, parameter)| parameter).collect()
+                }
+                _ => return true,
+            };
+            pending.extend(copies.into_iter().filter(|&copy| seen.insert(copy)));
+        }
+    }
+    false
 }
 
 /// Lays out the program's data, and marks each global in it with its offset.
@@ -137,16 +162,15 @@ pub fn place(module: &Module) -> Result<ProgramData> {
     }
     let images = globals.iter().map(|&global| image(global, layout)).collect::<Result<Vec<_>>>()?;
     let reached: FxHashSet<_> = images.iter().flat_map(|image| &image.pointers).map(|(_, global)| *global).collect();
-    let may_copy = !passes_constants(module);
 
     let mut data = ProgramData::default();
     let mut offsets = FxHashMap::default();
     let mut pointers = Vec::new();
     for (&global, image) in globals.iter().zip(images) {
-        if may_copy
-            && global.ty().space() == Some(AddressSpace::Constant)
+        if global.ty().space() == Some(AddressSpace::Constant)
             && image.pointers.is_empty()
             && !reached.contains(&global)
+            && !escapes(global)
         {
             continue;
         }

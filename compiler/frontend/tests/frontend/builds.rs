@@ -132,6 +132,10 @@ fn kernels_share_the_constants_whose_addresses_they_can_pass_on() {
     for (variables, body, is_shared) in [
         ("global int *global other;", "other = o;", false),
         ("global struct { constant int *at[1]; } kept;", "kept.at[0] = p;", true),
+        ("constant int *pass(constant int *q) { return q; }", "o[1] = pass(p) - table + vload2(0, p).y;", false),
+        ("constant int *pass(constant int *q) { return q; }", "((constant int *global *)o)[1] = pass(p);", true),
+        ("", "((global ulong *)o)[1] = (ulong)p;", true),
+        ("", "union { constant int *at; ulong bits; } u; u.at = p; ((global ulong *)o)[1] = u.bits;", true),
     ] {
         let module = build(&source(&format!("{table} {variables} {}", kernel(body)), "-cl-std=CL2.0"), &CPU);
         let variant = Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick };
