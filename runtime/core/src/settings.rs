@@ -69,6 +69,15 @@ pub fn limit_memory(size: u64) -> u64 {
     read::<u64>("CRULLER_MEMORY_MIB").map_or(size, |mib| size.min(mib.saturating_mul(1 << 20).max(LEAST)))
 }
 
+/// Reports the compiler's limits that do not parse, unless the user will see the compiler do so.
+pub(crate) fn check_compiler_limits() {
+    if !SETTINGS.shows_compiler_output {
+        for name in ["CRULLER_COMPILE_SECONDS", "CRULLER_COMPILE_MIB"] {
+            read::<u64>(name);
+        }
+    }
+}
+
 /// The value of a variable. One that does not parse is reported, and counts as unset.
 pub fn read<T: FromStr<Err: Display>>(name: &str) -> Option<T> {
     let text = env::var(name).ok().filter(|text| !text.is_empty())?;

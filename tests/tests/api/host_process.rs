@@ -236,7 +236,7 @@ fn the_cpu_can_pass_for_a_gpu_and_a_wrong_setting_is_reported() {
 
 #[test]
 fn a_wrong_flag_is_reported_once() {
-    for name in ["CRULLER_CHECK", "CRULLER_LOG"] {
+    for name in ["CRULLER_CHECK", "CRULLER_LOG", "CRULLER_COMPILE_SECONDS", "CRULLER_COMPILE_MIB"] {
         let printed = Setup::cpu().with(name, "yes").run(|_| {});
         printed.inspect(|printed| assert_eq!(printed.errors.matches(name).count(), 1, "{}", printed.errors));
     }
