@@ -135,6 +135,46 @@ fn what_is_written_to_a_mapping_survives_its_end_on_another_device() {
 }
 
 #[test]
+fn two_devices_map_parts_of_one_image_for_writing() {
+    Setup::simulated("skl").with("CRULLER_DEVICES", "gen,cpu").run(|cl| {
+        let queues = [cl.new_queue(0, 0), cl.new_queue(1, 0)];
+        let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNSIGNED_INT8 };
+        let (origins, pixel, row) = ([[0, 0, 0], [1, 0, 0]], [1, 1, 1], [3, 1, 1]);
+        for flags in [CL_MEM_COPY_HOST_PTR, CL_MEM_USE_HOST_PTR] {
+            for (opened, closed) in [([0, 1], [0, 1]), ([0, 1], [1, 0]), ([1, 0], [0, 1]), ([1, 0], [1, 0])] {
+                let (mut pixels, mut read) = ([1_u8, 2, 3], [0_u8; 3]);
+                // SAFETY: zeros make a description, the pixels outlive the image, and each is written while mapped.
+                unsafe {
+                    let description = cl_image_desc {
+                        image_type: CL_MEM_OBJECT_IMAGE2D,
+                        image_width: 3,
+                        image_height: 1,
+                        ..std::mem::zeroed()
+                    };
+                    let start = pixels.as_mut_ptr().cast();
+                    let image = Image::create(&cl.context, flags, &format, &description, start).unwrap();
+                    let mut mapped = [ptr::null_mut(); 2];
+                    for x in opened {
+                        let (at, size, place) = (origins[x].as_ptr(), pixel.as_ptr(), &mut mapped[x]);
+                        queues[x]
+                            .enqueue_map_image(&image, CL_BLOCKING, CL_MAP_WRITE, at, size, &mut 0, &mut 0, place, &[])
+                            .unwrap();
+                    }
+                    mapped[0].cast::<u8>().write(7);
+                    mapped[1].cast::<u8>().write(8);
+                    for x in closed {
+                        queues[x].enqueue_unmap_mem_object(image.get(), mapped[x], &[]).unwrap().wait().unwrap();
+                    }
+                    let (at, to) = (origins[0].as_ptr(), read.as_mut_ptr().cast());
+                    queues[0].enqueue_read_image(&image, CL_BLOCKING, at, row.as_ptr(), 0, 0, to, &[]).unwrap();
+                }
+                assert_eq!(read, [7, 8, 3], "opened by {opened:?} and closed by {closed:?}");
+            }
+        }
+    });
+}
+
+#[test]
 fn a_buffer_over_shared_memory_has_the_same_bytes() {
     for setup in [Setup::cpu(), Setup::simulated("skl")] {
         // SAFETY: the allocation outlives its use, and each buffer is within it.

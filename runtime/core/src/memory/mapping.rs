@@ -1,5 +1,6 @@
 //! Parts of memory that the application uses through pointers.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Area, Location, MemoryObject, Resource};
@@ -27,7 +28,7 @@ pub struct Mapping {
     offset: usize,
     extent: Extent,
     access: MapAccess,
-    /// The index of the replica that it is opened through.
+    /// The index of the replica that it is opened and closed through, whichever queue does so.
     replica: usize,
 }
 
@@ -35,14 +36,23 @@ impl Mapping {
     /// Chooses the pointer for a box of a resource, and gives the resource too.
     pub fn new(area: Area, processor: &Arc<Processor>, access: MapAccess) -> Result<(Resource, Self)> {
         let Location::Device(resource, offset) = area.location else { return Err(Error::InvalidValue) };
-        let pointer = resource.storage().mapped_at(processor)?.at(offset);
-        let replica = resource.storage().index(processor);
+        let storage = resource.storage();
+        let replica = match &resource {
+            Resource::Object(object) if object.image.is_some() => storage.image_replica(processor),
+            _ => storage.index(processor),
+        };
+        let pointer = storage.mapped_at(storage.domain(replica))?.at(offset);
         Ok((resource, Self { pointer, pitches: area.pitches, offset, extent: area.extent, access, replica }))
     }
 
     /// The bytes in its box.
     pub(crate) fn size(&self) -> usize {
         self.extent.iter().product()
+    }
+
+    /// Whether it goes through another device. Then it is opened and closed outside the stream, which must be idle.
+    pub(crate) fn is_foreign(&self, resource: &Resource, processor: &Arc<Processor>) -> bool {
+        resource.storage().index(processor) != self.replica
     }
 
     /// Brings the application's side up to date.
@@ -52,19 +62,16 @@ impl Mapping {
         processor: &Arc<Processor>,
         stream: &mut dyn Stream,
     ) -> Result<Progress> {
-        let bytes = self.offset..self.offset + self.pitches.span(self.extent);
-        let memory = &**resource.storage().acquire(processor, bytes.clone(), false)?;
+        let (storage, bytes) = (resource.storage(), self.bytes());
+        let memory = &**storage.acquire(storage.domain(self.replica), bytes.clone(), false)?;
         let (device, host) = (self.place(Start::Device(memory, self.offset)), self.place(Start::Host(self.pointer)));
         if device.host() == Some(self.pointer) {
-            stream.submit(&Operation::Map(memory, bytes))
+            self.run(resource, processor, stream, &Operation::Map(memory, bytes))
         } else if self.access == MapAccess::Replace {
             Ok(Progress::Done)
         } else {
-            stream.submit(&Operation::Transfer(&Transfer {
-                from: Source::Place(device),
-                to: host,
-                extent: self.extent,
-            }))
+            let transfer = Transfer { from: Source::Place(device), to: host, extent: self.extent };
+            self.run(resource, processor, stream, &Operation::Transfer(&transfer))
         }
     }
 
@@ -78,29 +85,34 @@ impl Mapping {
         if self.access == MapAccess::Read {
             return Ok(Progress::Done);
         }
-        let storage = resource.storage();
-        // This device's replica may be stale and lie in the application's bytes, which refreshing it would overwrite.
-        if storage.host().is_some() && storage.index(processor) != self.replica {
-            let opener = storage.domain(self.replica);
-            self.write_back(resource, opener, |operation| opener.run_now(operation))?;
+        // Another replica may be stale and lie in the application's bytes, which refreshing it would overwrite.
+        let (storage, bytes) = (resource.storage(), self.bytes());
+        let memory = &**storage.acquire(storage.domain(self.replica), bytes.clone(), true)?;
+        let (device, host) = (self.place(Start::Device(memory, self.offset)), self.place(Start::Host(self.pointer)));
+        if device.host() == Some(self.pointer) {
+            self.run(resource, processor, stream, &Operation::Unmap(memory, bytes))
+        } else {
+            let transfer = Transfer { from: Source::Place(host), to: device, extent: self.extent };
+            self.run(resource, processor, stream, &Operation::Transfer(&transfer))
         }
-        self.write_back(resource, processor, |operation| stream.submit(operation))
     }
 
-    fn write_back<T>(
+    fn run(
         &self,
         resource: &Resource,
         processor: &Arc<Processor>,
-        run: impl FnOnce(&Operation) -> Result<T>,
-    ) -> Result<T> {
-        let bytes = self.offset..self.offset + self.pitches.span(self.extent);
-        let memory = &**resource.storage().acquire(processor, bytes.clone(), true)?;
-        let (device, host) = (self.place(Start::Device(memory, self.offset)), self.place(Start::Host(self.pointer)));
-        if device.host() == Some(self.pointer) {
-            run(&Operation::Unmap(memory, bytes))
+        stream: &mut dyn Stream,
+        operation: &Operation,
+    ) -> Result<Progress> {
+        if self.is_foreign(resource, processor) {
+            resource.storage().domain(self.replica).run_now(operation).map(|()| Progress::Done)
         } else {
-            run(&Operation::Transfer(&Transfer { from: Source::Place(host), to: device, extent: self.extent }))
+            stream.submit(operation)
         }
+    }
+
+    fn bytes(&self) -> Range<usize> {
+        self.offset..self.offset + self.pitches.span(self.extent)
     }
 
     fn place<'a>(&self, start: Start<'a>) -> Place<'a> {

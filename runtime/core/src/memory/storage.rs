@@ -23,6 +23,8 @@ pub struct Storage {
     fresh: Option<Lock<RangeMap<usize, Replicas>>>,
     /// Where mappings go if the host cannot reach a replica.
     shadow: OnceLock<HostBlock>,
+    /// The index of the replica that images are mapped through.
+    image_replica: OnceLock<usize>,
 }
 
 struct Replica {
@@ -60,7 +62,7 @@ impl Storage {
             domains.iter().map(|domain| Replica { domain: domain.clone(), memory: OnceLock::new() }).collect();
         replicas[0].memory = first.into();
         let fresh = (domains.len() > 1).then(|| Lock::new(RangeMap::from_iter([(0..request.size, holders)])));
-        Self { request, replicas, fresh, shadow: OnceLock::new() }
+        Self { request, replicas, fresh, shadow: OnceLock::new(), image_replica: OnceLock::new() }
     }
 
     /// Takes a dma-buf as the first replica, on a device that can. Other devices get copies.
@@ -124,6 +126,13 @@ impl Storage {
             fresh.insert(bytes, 1 << index);
         }
         Ok(memory)
+    }
+
+    /// The index of the replica that all images are mapped through, which is that of the first device to map one.
+    ///
+    /// More than a mapping's own box migrates, so with two replicas in use a refresh would overwrite an open mapping.
+    pub(super) fn image_replica(&self, processor: &Arc<Processor>) -> usize {
+        *self.image_replica.get_or_init(|| self.index(processor))
     }
 
     /// The device of the replica with this index.

@@ -63,6 +63,9 @@ impl Engine {
         let is_launch = matches!(command.action, Action::Launch(_));
         let needs_idle_stream = match &command.action {
             Action::Launch(launch) => launch.prints() || launch.enqueues(),
+            Action::Map(resource, mapping) | Action::Unmap(resource, mapping) => {
+                mapping.is_foreign(resource, &self.processor)
+            }
             action => matches!(action, Action::Call(..)),
         };
         if needs_idle_stream {
