@@ -11,8 +11,8 @@ use rustix::time::{ClockId, clock_gettime};
 /// How often a job is measured.
 const PERIOD: Duration = Duration::from_millis(50);
 
-const SECONDS: (&str, u64) = ("CRULLER_COMPILE_SECONDS", 1200);
-const MEBIBYTES: (&str, u64) = ("CRULLER_COMPILE_MIB", 8192);
+const SECONDS: (&str, u64) = (settings::COMPILER_LIMITS[0], 1200);
+const MEBIBYTES: (&str, u64) = (settings::COMPILER_LIMITS[1], 8192);
 
 #[derive(Clone, Copy)]
 pub struct Limits {

@@ -74,7 +74,7 @@ impl Provenance {
             [0, size, size].map(|number| function.constant(Type::I64, number.into()))
         };
         let (object, [offset, readable, writable]) = match leaf {
-            Leaf::Constant(_) | Leaf::Undefined => (Object::Null, whole(function, 0)),
+            Leaf::Constant(0) | Leaf::Undefined => (Object::Null, whole(function, 0)),
             Leaf::Argument { index, .. } if matches!(kind(index), Global | Constant | Local { .. }) => {
                 (Object::Parameter(index), launch.bounds(function, Some(index)))
             }

@@ -69,10 +69,13 @@ pub fn limit_memory(size: u64) -> u64 {
     read::<u64>("CRULLER_MEMORY_MIB").map_or(size, |mib| size.min(mib.saturating_mul(1 << 20).max(LEAST)))
 }
 
+/// The variables that limit a job of the compiler: its seconds, and its memory.
+pub const COMPILER_LIMITS: [&str; 2] = ["CRULLER_COMPILE_SECONDS", "CRULLER_COMPILE_MIB"];
+
 /// Reports the compiler's limits that do not parse, unless the user will see the compiler do so.
 pub(crate) fn check_compiler_limits() {
     if !SETTINGS.shows_compiler_output {
-        for name in ["CRULLER_COMPILE_SECONDS", "CRULLER_COMPILE_MIB"] {
+        for name in COMPILER_LIMITS {
             read::<u64>(name);
         }
     }
