@@ -17,6 +17,8 @@ pub struct Test {
     pub name: String,
     pub binary: PathBuf,
     pub arguments: Vec<String>,
+    /// The MiB of memory that the device reports.
+    pub memory: u64,
 }
 
 /// `SUITE` or `SUITE/TEST`, with wildcards.
@@ -54,6 +56,9 @@ pub struct Selection {
     /// The power of two by which conversions, half and math_brute_force thin out their inputs [default: 128, 512, 512]
     #[arg(long, value_name = "FACTOR")]
     reduction: Option<u32>,
+    /// The memory that the device reports. Some tests fill all of it [default: 64 for images, otherwise 1024]
+    #[arg(long, value_name = "MIB")]
+    memory: Option<u64>,
     /// More arguments for each binary, such as a channel order
     #[arg(last = true)]
     arguments: Vec<String>,
@@ -102,7 +107,13 @@ impl Selection {
         last.extend(suite.arguments.iter().map(|&argument| argument.into()));
         let test = |(name, names): (String, Vec<String>)| {
             let arguments = [&options[..], &names, &last].concat();
-            Test { suite: suite.name, name, binary: binary.into(), arguments }
+            Test {
+                suite: suite.name,
+                memory: self.memory.unwrap_or(suite.memory),
+                name,
+                binary: binary.into(),
+                arguments,
+            }
         };
         Ok(parts.into_iter().map(test).collect())
     }

@@ -60,9 +60,6 @@ pub struct Runner {
     /// End a test after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 1200)]
     timeout: u64,
-    /// The memory that the device reports. Some tests fill all of it
-    #[arg(long, value_name = "MIB", default_value_t = 1024)]
-    memory: u64,
     /// Where each test's output and outcome are kept
     #[arg(long, value_name = "DIR", default_value = "target/conformance")]
     logs: PathBuf,
@@ -91,7 +88,7 @@ impl Runner {
         let mut command = self.command(&cruller, test);
         let words: Vec<_> = command.get_args().map(|word| word.to_string_lossy().into_owned()).collect();
         let stands = |old: &Outcome| {
-            self.resume && old.command == words && old.memory == self.memory && !old.verdict.is_failure()
+            self.resume && old.command == words && old.memory == test.memory && !old.verdict.is_failure()
         };
         if let Some(outcome) = read(&record).filter(stands) {
             return Ok(outcome);
@@ -100,7 +97,7 @@ impl Runner {
         let output = fs::create_dir_all(self.logs.join(test.suite)).and_then(|()| File::create(&log));
         let output = output.with_context(|| format!("cannot write {}", log.display()))?;
         fs::write(&results, "")?;
-        command.env("CL_CONFORMANCE_RESULTS_FILENAME", &results).env("CRULLER_MEMORY_MIB", self.memory.to_string());
+        command.env("CL_CONFORMANCE_RESULTS_FILENAME", &results).env("CRULLER_MEMORY_MIB", test.memory.to_string());
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         let start = Instant::now();
         let mut child = command.spawn().with_context(|| format!("cannot run {}", cruller.display()))?;
@@ -108,7 +105,7 @@ impl Runner {
             Some(status) => judge(status, read(&results)),
             None => child.kill().and_then(|()| child.wait()).map(|_| Verdict::Timeout)?,
         };
-        let outcome = Outcome { verdict, seconds: start.elapsed().as_secs_f64(), command: words, memory: self.memory };
+        let outcome = Outcome { verdict, seconds: start.elapsed().as_secs_f64(), command: words, memory: test.memory };
         fs::remove_file(results)?;
         fs::write(record, serde_json::to_string(&outcome)?)?;
         Ok(outcome)

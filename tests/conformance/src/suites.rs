@@ -9,6 +9,8 @@ pub struct Suite {
     pub tests: Tests,
     /// The factor of `-[N]`, by which the suite thins out its inputs unless the user gives another.
     pub reduction: Option<u32>,
+    /// The MiB of memory that the device reports, unless the user gives another size.
+    pub memory: u64,
 }
 
 /// How a suite is divided among processes.
@@ -21,7 +23,12 @@ pub enum Tests {
 }
 
 const fn suite(name: &'static str, binary: &'static str) -> Suite {
-    Suite { name, binary, arguments: &[], tests: Tests::Listed { except: &[] }, reduction: None }
+    Suite { name, binary, arguments: &[], tests: Tests::Listed { except: &[] }, reduction: None, memory: 1024 }
+}
+
+/// These size their images by the memory, and check each pixel of each format on the host.
+const fn images(name: &'static str, binary: &'static str) -> Suite {
+    Suite { memory: 64, ..suite(name, binary) }
 }
 
 impl Suite {
@@ -62,25 +69,25 @@ pub const SUITES: &[Suite] = &[
     suite("generic_address_space", "test_generic_address_space"),
     suite("geometrics", "test_geometrics"),
     suite("half", "test_half").reduced(512),
-    suite("image_copy", "test_cl_copy_images"),
-    suite("image_copy_max", "test_cl_copy_images").with(&["max_images"]),
-    suite("image_fill", "test_cl_fill_images"),
-    suite("image_fill_max", "test_cl_fill_images").with(&["max_images"]),
-    suite("image_fill_pitch", "test_cl_fill_images").with(&["use_pitches"]),
-    suite("image_info", "test_cl_get_info"),
-    suite("image_linear", "test_image_streams").with(&["read", "CL_FILTER_LINEAR"]),
-    suite("image_linear_max", "test_image_streams").with(&["read", "CL_FILTER_LINEAR", "max_images"]),
-    suite("image_linear_pitch", "test_image_streams").with(&["read", "CL_FILTER_LINEAR", "use_pitches"]),
-    suite("image_methods", "test_kernel_image_methods"),
-    suite("image_nearest", "test_image_streams").with(&["CL_FILTER_NEAREST"]),
-    suite("image_nearest_max", "test_image_streams").with(&["CL_FILTER_NEAREST", "max_images"]),
-    suite("image_nearest_pitch", "test_image_streams").with(&["CL_FILTER_NEAREST", "use_pitches"]),
-    suite("image_samplerless", "test_samplerless_reads"),
-    suite("image_samplerless_max", "test_samplerless_reads").with(&["max_images"]),
-    suite("image_samplerless_pitch", "test_samplerless_reads").with(&["use_pitches"]),
-    suite("image_transfer", "test_cl_read_write_images"),
-    suite("image_transfer_max", "test_cl_read_write_images").with(&["max_images"]),
-    suite("image_transfer_pitch", "test_cl_read_write_images").with(&["use_pitches"]),
+    images("image_copy", "test_cl_copy_images"),
+    images("image_copy_max", "test_cl_copy_images").with(&["max_images"]),
+    images("image_fill", "test_cl_fill_images"),
+    images("image_fill_max", "test_cl_fill_images").with(&["max_images"]),
+    images("image_fill_pitch", "test_cl_fill_images").with(&["use_pitches"]),
+    images("image_info", "test_cl_get_info"),
+    images("image_linear", "test_image_streams").with(&["read", "CL_FILTER_LINEAR"]),
+    images("image_linear_max", "test_image_streams").with(&["read", "CL_FILTER_LINEAR", "max_images"]),
+    images("image_linear_pitch", "test_image_streams").with(&["read", "CL_FILTER_LINEAR", "use_pitches"]),
+    images("image_methods", "test_kernel_image_methods"),
+    images("image_nearest", "test_image_streams").with(&["CL_FILTER_NEAREST"]),
+    images("image_nearest_max", "test_image_streams").with(&["CL_FILTER_NEAREST", "max_images"]),
+    images("image_nearest_pitch", "test_image_streams").with(&["CL_FILTER_NEAREST", "use_pitches"]),
+    images("image_samplerless", "test_samplerless_reads"),
+    images("image_samplerless_max", "test_samplerless_reads").with(&["max_images"]),
+    images("image_samplerless_pitch", "test_samplerless_reads").with(&["use_pitches"]),
+    images("image_transfer", "test_cl_read_write_images"),
+    images("image_transfer_max", "test_cl_read_write_images").with(&["max_images"]),
+    images("image_transfer_pitch", "test_cl_read_write_images").with(&["use_pitches"]),
     suite("integer_ops", "test_integer_ops").except(LONG_INTEGER_TESTS),
     suite("math_brute_force", "test_bruteforce").reduced(512),
     suite("mem_host_flags", "test_mem_host_flags"),
