@@ -45,9 +45,6 @@ impl Suite {
     }
 }
 
-const LONG_INTEGER_TESTS: &[&str] =
-    &["char_*", "uchar_*", "short_*", "ushort_*", "int_*", "uint_*", "long_*", "ulong_*"];
-
 /// The suites for what some device of Cruller's reports.
 pub const SUITES: &[Suite] = &[
     suite("allocations", "test_allocations").with(&["single"]),
@@ -88,7 +85,7 @@ pub const SUITES: &[Suite] = &[
     images("image_transfer", "test_cl_read_write_images"),
     images("image_transfer_max", "test_cl_read_write_images").with(&["max_images"]),
     images("image_transfer_pitch", "test_cl_read_write_images").with(&["use_pitches"]),
-    suite("integer_ops", "test_integer_ops").except(LONG_INTEGER_TESTS),
+    suite("integer_ops", "test_integer_ops"),
     suite("math_brute_force", "test_bruteforce").reduced(512),
     suite("mem_host_flags", "test_mem_host_flags"),
     suite("multiple_device_context", "test_multiples"),
