@@ -63,7 +63,7 @@ pub fn lower(program: &Portable, variant: Variant, observer: Show) -> Result<Ker
     division::guard(&module);
     unspecified::saturate_casts(&module);
     float::flag_tolerances(&module);
-    passes::inline(&module, kernel);
+    passes::inline(&module, kernel)?;
     undefined::settle_branches(&module, kernel);
     float::pin(&module, kernel, target);
     unspecified::hide(&module);

@@ -8,7 +8,7 @@ use cruller_ir::passes::Optional;
 use cruller_program::{Effort, Target};
 
 use crate::llvm::{Linkage, Module, Site, Unrolling, Value};
-use crate::spir;
+use crate::{Error, Result, spir};
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const NUMBER_VALUES: &str = "gvn<no-pre;no-load-pre>";
@@ -17,7 +17,7 @@ const NUMBER_VALUES: &str = "gvn<no-pre;no-load-pre>";
 const HUGE_KERNEL: usize = 100_000;
 
 /// Inlines every call into the kernel, callees first, and takes variables out of memory.
-pub fn inline(module: &Module, kernel: Value) {
+pub fn inline(module: &Module, kernel: Value) -> Result<()> {
     for function in module.functions().filter(|function| !function.is_declaration()) {
         // `restrict` speaks of one work-item, but `noalias` would let accesses cross a barrier.
         for site in (0..function.parameter_count()).map(Site::Parameter) {
@@ -35,6 +35,11 @@ pub fn inline(module: &Module, kernel: Value) {
         }
     }
     module.run_passes("cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg))", Unrolling::default());
+    // LLVM declines some calls, such as those that SPIR-V says pass global memory by value.
+    match kernel.instructions().find(|call| call.callee().is_some_and(|callee| !callee.is_declaration())) {
+        Some(call) => Err(Error::at(call, "this call cannot be inlined")),
+        None => Ok(()),
+    }
 }
 
 /// Takes more variables out of memory, after [`optimise`].

@@ -123,3 +123,12 @@ fn a_damaged_module_builds_or_gets_an_error() {
     }
     assert!(refused > whole.len() / 2);
 }
+
+#[test]
+fn a_call_that_cannot_be_inlined_is_refused() {
+    let text = output_of("spirv-as", &["--target-env", "spv1.4"], "by_value.spvasm");
+    let module = build(&source(text, Constants::new()), &CPU);
+    let variant = Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick };
+    let refusal = cruller_frontend::lower(&module.portable, variant, &mut |_, _| {}).err().unwrap();
+    assert!(refusal.message.contains("cannot be inlined"), "{}", refusal.message);
+}
