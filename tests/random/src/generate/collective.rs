@@ -41,7 +41,7 @@ impl Generator {
         self.fill(scope, array, first, "get_local_size(0) * get_local_size(1) * get_local_size(2)") + BARRIER
     }
 
-    /// A local array, which all may read except during an [`Self::exchange`].
+    /// A local array, which all may read except during an [`Self::exchange`] or a [`Self::solo`].
     pub(super) fn shared_array(&self, scope: &mut Scope) -> String {
         let name = self.name("s");
         let mut tries = std::iter::repeat_with(|| {
@@ -63,10 +63,40 @@ impl Generator {
         text
     }
 
+    /// A local variable, which all may read except during a [`Self::solo`].
+    pub(super) fn shared_variable(&self, scope: &mut Scope) -> String {
+        let (name, ty) = (self.name("w"), self.dense_type());
+        let text = format!("local {ty} {name};\nif (l == 0) {name} = {};\n{BARRIER}", self.value(scope, ty));
+        scope.objects.push(Object { space: Space::Local, is_own: false, ..Object::variable(&name, ty) });
+        text
+    }
+
+    /// Statements between two barriers, in which one work-item alone reads and then writes a local object.
+    pub(super) fn solo(&self, scope: &Scope) -> Option<String> {
+        let is_shared = |(_, object): &(usize, &Object)| object.space == Space::Local && !object.is_own;
+        let (place, shared) = self.dice.any(scope.objects.iter().enumerate().filter(is_shared))?;
+        let mut others = scope.is_uniform.then(|| scope.between_barriers())?;
+        others.objects.remove(place);
+        let (mut alone, object) =
+            (Scope { is_uniform: false, ..others.clone() }, Object { is_own: true, ..shared.clone() });
+        alone.objects.push(object.clone());
+
+        // Each part tests for the work-item in its own way, so that the compiler cannot join them.
+        let chosen = self.dice.roll(..self.group().items());
+        let only_chosen = |body: String| optional(&format!("if (l == {}) {{\n{body}}}\n", self.hidden(chosen)));
+        let (old, ty) = (self.name("old"), object.ty);
+        let reading = only_chosen(format!("{old} = {};\n", object.at(&self.index(&alone, object.count, 0))));
+        let meanwhile = if self.dice.one_in(3) { self.statement(&others) } else { String::new() };
+        let writing = only_chosen(self.assign(&alone, &object));
+        let (new, new_type) = self.read(scope, shared, 0);
+        let digests = optional(&digest(&old, ty)) + &optional(&digest(&new, new_type));
+        Some(sealed(&format!("{{\n{ty} {old} = 0;\n{BARRIER}{reading}{meanwhile}{writing}{BARRIER}{digests}}}\n")))
+    }
+
     /// Statements between two barriers, in which each work-item has its own cells of a local array.
     pub(super) fn exchange(&self, scope: &Scope) -> Option<String> {
         let (place, cells) = self.dice.any(scope.shared.iter().filter(|_| scope.is_uniform))?;
-        let mut inner = Scope { jumps: Vec::new(), shared: Vec::new(), ..scope.nested(true) };
+        let mut inner = scope.between_barriers();
         inner.objects[*place] = cells.clone();
         let mut body = self.assign(&inner, cells);
         if self.dice.one_in(2) {
@@ -143,27 +173,29 @@ impl Generator {
         Some(optional(&format!("h ^= {call};\n")))
     }
 
-    /// A call of a reduction or a scan, with this prefix to its name.
-    fn combination(&self, scope: &Scope, prefix: &str) -> String {
+    /// A call of a reduction or a scan, with this prefix to its name, and its type.
+    fn combination(&self, scope: &Scope, prefix: &str) -> (String, Type) {
         let ty = if self.has(Features::LONG) && self.dice.one_in(3) { Scalar::Ulong.times(1) } else { UINT };
         let kind = self.dice.pick(&["reduce", "scan_inclusive", "scan_exclusive"]);
-        digest(&format!("{prefix}_{kind}_{}({})", self.dice.pick(&["add", "min", "max"]), self.value(scope, ty)), ty)
+        (format!("{prefix}_{kind}_{}({})", self.dice.pick(&["add", "min", "max"]), self.value(scope, ty)), ty)
     }
 
     pub(super) fn group_function(&self, scope: &Scope) -> Option<String> {
         let origin = ", 0".repeat(self.range.dimensions);
-        scope.is_uniform.then(|| match self.dice.roll(..4) {
-            0 => optional(&format!("h += work_group_broadcast({}{origin});\n", self.value(scope, UINT))),
-            1 => optional(&format!(
-                "h += !work_group_{}({});\n",
-                self.dice.pick(&["any", "all"]),
-                self.condition(scope, 1)
-            )),
-            _ => optional(&self.combination(scope, "work_group")),
-        })
+        let (call, ty) = scope.is_uniform.then(|| match self.dice.roll(..4) {
+            0 => (format!("work_group_broadcast({}{origin})", self.value(scope, UINT)), UINT),
+            1 => (format!("!work_group_{}({})", self.dice.pick(&["any", "all"]), self.condition(scope, 1)), UINT),
+            _ => self.combination(scope, "work_group"),
+        })?;
+        Some(optional(&digest(&call, ty)))
     }
 
     pub(super) fn sub_group_function(&self, scope: &Scope) -> Option<String> {
+        self.sub_group_call(scope).map(|(call, ty)| optional(&digest(&call, ty)))
+    }
+
+    /// A call that is right in this scope, and its type.
+    pub(super) fn sub_group_call(&self, scope: &Scope) -> Option<(String, Type)> {
         let value = || self.value(scope, UINT);
         let call = match (scope.is_uniform, self.dice.roll(..6)) {
             (_, 0) => format!("get_sub_group_{}()", self.dice.pick(&["id", "local_id", "size"])),
@@ -177,11 +209,11 @@ impl Generator {
                     self.pattern(scope, true).text
                 )
             }
-            (true, _) => return Some(optional(&self.combination(scope, "sub_group"))),
+            (true, _) => return Some(self.combination(scope, "sub_group")),
             (false, 2) => format!("sub_group_broadcast_first({})", value()),
             (false, 3) => "!sub_group_elect()".into(),
-            (false, _) => return Some(optional(&self.combination(scope, "sub_group_non_uniform"))),
+            (false, _) => return Some(self.combination(scope, "sub_group_non_uniform")),
         };
-        Some(optional(&format!("h = h * 5 + {call};\n")))
+        Some((call, UINT))
     }
 }

@@ -4,7 +4,6 @@ use super::scope::{Index, Scope};
 use super::statement::digest;
 use super::types::UINT;
 use super::{Features, Generator};
-use crate::case::{Argument, Fill};
 use crate::marks::optional;
 
 /// The most iterations of a loop with a body of any statements.
@@ -71,6 +70,16 @@ impl Generator {
         inner.redirect("break;");
         inner.indices.extend(vec![Index::below(&i, trips + 1, inner.is_uniform); 2]);
         let mut body = self.statements(&inner);
+        // A value that the lanes of one iteration agree on, though they may leave in different ones.
+        let mut last = None;
+        if self.has(Features::SUB_GROUPS)
+            && let Some((call, ty)) = self.sub_group_call(&inner)
+        {
+            let name = self.name("last");
+            body = optional(&format!("{name} = {call};\n")) + &body;
+            last = Some((format!("{ty} {name} = 0;\n"), optional(&digest(&name, ty))));
+        }
+        let (before, after) = last.unwrap_or_default();
         // Loops around barriers, and the ways out of them, deserve more tries than chance gives them.
         if self.dice.one_in(2) {
             body.extend(
@@ -90,7 +99,7 @@ impl Generator {
             2 => format!("{ty} {i} = {bound};\nfor (; {i} < {trips}; {i} += 2) {{\n{body}}}\n"),
             _ => format!("{ty} {i} = 0;\nfor (; {i} < {bound}; {i}++) {{\n{body}}}\n"),
         };
-        Some(optional(&format!("{{\n{text}{}}}\n", optional(&format!("h += (uint){i};\n")))))
+        Some(optional(&format!("{{\n{before}{text}{after}{}}}\n", optional(&format!("h += (uint){i};\n")))))
     }
 
     /// A straight loop along a row that depends on the work-item, by an index or by a pointer.
@@ -101,11 +110,8 @@ impl Generator {
             .pick(&[from.count / self.whole_range().items(), self.dice.roll(2..40), 8 * self.dice.roll(1..4) - 1])
             .clamp(2, from.count.min(40));
         let start = format!("{} * {}", self.index(scope, from.count / length, 0), self.number(length));
-        let bound = match self.dice.one_in(2) {
-            true => self.number(length),
-            // No fact tells this one, so the loop stays for the back end to unroll.
-            false => self.parameter("global uchar *", "length", Argument::Buffer(1, Fill::Same(length as u8))) + "[0]",
-        };
+        // With a hidden bound, the loop stays for the back end to unroll.
+        let bound = self.hidden(length);
         let ty = self.index_type;
         if self.has(Features::POINTERS) && self.dice.one_in(2) {
             let pointers = format!("const {} {} *p = &{}, *end = p + {bound}", from.space, from.ty, from.at(&start));

@@ -24,7 +24,8 @@ pub fn range(dice: &Dice, features: Features) -> Range {
             range.local[d] = dice.pick([widths, &[1, 2, 2, 3, 4, 4, 8, 16], &[1, 2, 3]][d]);
             let missing = if features.contains(Features::RAGGED_GROUPS) { dice.roll(..range.local[d]) } else { 0 };
             // Only a long range has an interior, where most tiles are far from the edges.
-            let most_groups = if dice.one_in(4) { [16, 8, 2] } else { [4, 2, 2] };
+            // One of small groups has more of them than a byte counts.
+            let most_groups = if dice.one_in(4) { [dice.pick(&[16, 16, 400]), 8, 2] } else { [4, 2, 2] };
             range.global[d] = range.local[d] * dice.roll(1..=most_groups[d]) - missing;
             let far = if features.contains(Features::HUGE_OFFSETS) { dice.pick(&[1 << 31, 1 << 32]) } else { 1 << 16 };
             range.offset[d] = if is_offset { dice.pick(&[0, 1, 5, 16, far - 9]) } else { 0 };

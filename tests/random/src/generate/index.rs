@@ -35,7 +35,11 @@ impl Generator {
             8 if min >= 0 => (format!("{a} / {}", number()), 0, max / small),
             9 if min >= 0 => (format!("{a} % {}", number()), 0, small - 1),
             10 if min >= 0 => (format!("{a} ^ {small}"), 0, (1 << ((max | small) as u64).bit_width()) - 1),
-            11 if self.has(Features::NARROW) => (format!("({})(char)({a} + 120)", self.index_type), -128, 127),
+            11 if self.has(Features::NARROW) => {
+                let narrow = [("char", -128, 127), ("uchar", 0, 255), ("short", -32768, 32767), ("ushort", 0, 65535)];
+                let (ty, min, max) = self.dice.pick(&narrow);
+                (format!("({})({ty})({a} + {})", self.index_type, self.dice.pick(&[0, max - 7])), min, max)
+            }
             _ => (format!("{a} + {}", number()), min + small, max + small),
         };
         Index { text: format!("({text})"), min, max, is_uniform }

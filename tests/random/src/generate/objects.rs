@@ -10,10 +10,11 @@ impl Generator {
     /// Gives the declarations, which leave nothing uninitialised.
     pub(super) fn declare_objects(&self, scope: &mut Scope) -> String {
         type Declare = fn(&Generator, &mut Scope) -> String;
-        let kinds: [(Features, std::ops::RangeInclusive<u64>, Declare); 10] = [
+        let kinds: [(Features, std::ops::RangeInclusive<u64>, Declare); 11] = [
             (Features::empty(), 1..=3, Self::input),
             (Features::empty(), 0..=1, Self::table),
             (Features::BARRIERS, 1..=2, Self::shared_array),
+            (Features::BARRIERS, 0..=1, Self::shared_variable),
             (Features::ATOMICS, 1..=2, Self::counters),
             (Features::empty(), 2..=4, Self::variable),
             (Features::empty(), 1..=2, Self::output),

@@ -106,6 +106,11 @@ impl Scope {
         inner
     }
 
+    /// The scope of statements that share out local memory anew. Nothing may leave them, or share it out again.
+    pub fn between_barriers(&self) -> Self {
+        Self { jumps: Vec::new(), shared: Vec::new(), ..self.nested(true) }
+    }
+
     /// Lets a statement such as `break` lead somewhere new.
     pub fn redirect(&mut self, text: &str) {
         self.jumps.retain(|jump| jump.text != text);

@@ -9,7 +9,7 @@ impl Generator {
     pub(super) fn statement(&self, scope: &Scope) -> String {
         type Write = fn(&Generator, &Scope) -> Option<String>;
         // Each kind with its weight, and whether it nests.
-        let kinds: [(Features, u64, bool, Write); 16] = [
+        let kinds: [(Features, u64, bool, Write); 17] = [
             (Features::empty(), 8, false, Self::assignment),
             (Features::empty(), 3, false, Self::observation),
             (Features::empty(), 2, false, Self::run_of_cells),
@@ -24,6 +24,7 @@ impl Generator {
             (Features::LOOPS, 2, false, Self::row_walk),
             (Features::GOTOS, 2, true, Self::tangle),
             (Features::BARRIERS, 8, true, Self::exchange),
+            (Features::BARRIERS, 3, true, Self::solo),
             (Features::GROUP_FUNCTIONS, 2, false, Self::group_function),
             (Features::SUB_GROUPS, 5, false, Self::sub_group_function),
         ];
