@@ -108,8 +108,8 @@ impl<'a> Entry<'a> {
         for (value, leaf) in variant.function.used_leaves() {
             leaves[value] = self.launch_leaf(&variant.function, value, leaf);
         }
-        let facts = self.plan.facts_for(variant.tiling);
-        let regions = self.plan.has_regions(variant.tiling).then(|| Regions::new(variant, &facts));
+        let regions =
+            self.plan.has_regions(variant.tiling).then(|| Regions::new(variant, &self.plan.facts_for(variant.tiling)));
         let tile_size = regions.as_ref().map_or(variant.scratch_size, Regions::tile_size);
         let lanes = Lanes::new(self.writer, self.plan, variant, leaves, unread);
         Runner { lanes, regions, tile_size: tile_size.next_multiple_of(cpu::ALIGNMENT as u64) }
