@@ -200,3 +200,47 @@ fn an_address_that_is_passed_as_a_number_can_be_that_of_a_buffer() {
         assert_eq!(cl.read(&rows), [5, 6, 5, 5, 6, 5, 5, 5].repeat(64));
     });
 }
+
+#[test]
+fn a_pointer_just_past_an_array_is_in_its_space() {
+    in_each_variant(|cl| {
+        let source = "kernel void spaces(global int *out, int n) {
+                local int shared[32];
+                int me = get_local_id(0), own[16];
+                int *volatile places[] = {shared + n * 2, own + n, out + n * 16, shared, own};
+                barrier(CLK_LOCAL_MEM_FENCE);
+                for (int i = 0; i < 5; i++) {
+                    int *p = places[i];
+                    out[me] = 10 * out[me] + !!to_local(p) + 2 * !!to_private(p) + 4 * !!to_global(p);
+                }
+            }";
+        let out = cl.buffer(&[0; 256]);
+        cl.launch(&cl.kernel_with(source, "-cl-std=CL2.0"), &[&out, &Value(16)], &[256], &[256]);
+        assert_eq!(cl.read(&out), [12412; 256]);
+
+        let source = "kernel void space(global int *out, int is_own) {
+                int own[32], *end = is_own ? (int *)own + 32 : (int *)out + 256;
+                out[get_global_id(0)] = 2 * !!to_private(end) + 4 * !!to_global(end);
+            }";
+        cl.launch(&cl.kernel_with(source, "-cl-std=CL2.0"), &[&out, &Value(1)], &[256], &[]);
+        assert_eq!(cl.read(&out), [2; 256]);
+    });
+}
+
+#[test]
+fn a_private_pointer_is_still_one_after_a_stay_in_local_memory() {
+    in_each_variant(|cl| {
+        let source = "kernel void recall(global int *out, int owner) {
+                int *local kept;
+                int me = get_local_id(0), own;
+                if (me == owner) kept = &own;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                bool is_private = to_private(kept);
+                barrier(CLK_LOCAL_MEM_FENCE);
+                out[me] = me == owner && is_private;
+            }";
+        let out = cl.buffer(&[-1; 1024]);
+        cl.launch(&cl.kernel_with(source, "-cl-std=CL2.0"), &[&out, &Value(5)], &[1024], &[1024]);
+        assert_eq!(cl.read(&out), Vec::from_iter((0..1024).map(|me| i32::from(me == 5))));
+    });
+}

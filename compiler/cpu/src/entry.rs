@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use cruller_export::{LLVMIntPredicate, LLVMOpcode, Lines, Val, Writer};
-use cruller_ir::{Dim, Function, Layout, Leaf, SecondaryMap, Space, System, Type, Value};
+use cruller_ir::{Dim, Function, Layout, Leaf, Op, SecondaryMap, Space, System, Type, Value};
 use cruller_llvm::inkwell::context::Context;
 use cruller_llvm::inkwell::module::Module;
 use cruller_program::Simd;
@@ -17,6 +17,7 @@ use crate::variant::{Variant, Variants};
 
 /// Writes the module, and gives it with the bytes of workspace that a work-item needs.
 pub fn write<'c>(context: &'c Context, variants: &Variants, local: &Layout, plan: &Plan) -> (Module<'c>, u64) {
+    let gap = gap(variants);
     let attempt = |unread: Vec<Value>| {
         let kernel = &variants.main.function;
         let module = if kernel.debug { Lines::Dwarf } else { Lines::None }.module(context, kernel);
@@ -24,7 +25,7 @@ pub fn write<'c>(context: &'c Context, variants: &Variants, local: &Layout, plan
         if plan.simd < Simd::Avx512 && plan.lanes > 1 {
             writer.keep_truths_in_lanes();
         }
-        let entry = Entry::new(&writer, plan, local);
+        let entry = Entry::new(&writer, plan, local, gap);
         let mut main = entry.runner(&variants.main, unread);
         let mut edge = variants.edge.as_ref().map(|edge| entry.runner(edge, Vec::new()));
         let test = variants.test.as_ref().map(|(test, verdict)| (entry.runner(test, Vec::new()), *verdict));
@@ -33,7 +34,7 @@ pub fn write<'c>(context: &'c Context, variants: &Variants, local: &Layout, plan
             None => entry.run(items, &mut main, [writer.size(0); 3], items.size, plan.divides_evenly()),
         });
         edge.iter().chain([&main]).for_each(|runner| runner.lanes.finish_streams());
-        let item_size = edge.map_or(0, |edge| edge.item_size()).max(main.item_size());
+        let item_size = edge.map_or(0, |edge| edge.item_size(gap)).max(main.item_size(gap));
         let unread = main.lanes.unread_arrays();
         if plan.outgrows_registers() {
             writer.order_depth_first();
@@ -46,6 +47,15 @@ pub fn write<'c>(context: &'c Context, variants: &Variants, local: &Layout, plan
     (if unread.is_empty() { module } else { attempt(unread).0 }, item_size)
 }
 
+/// The bytes between local and private memory. A kernel that asks where a pointer points needs some, because one just
+/// past the last local array is still local.
+fn gap(variants: &Variants) -> u64 {
+    let asks = |Variant { function, .. }: &Variant| {
+        function.body.any_inst(function, &|data| matches!(data.op, Op::IsLocal | Op::IsPrivate))
+    };
+    if variants.edge.iter().chain([&variants.main]).any(asks) { cpu::ALIGNMENT as u64 } else { 0 }
+}
+
 /// Writes the code of a variant.
 struct Runner<'a> {
     lanes: Lanes<'a>,
@@ -55,8 +65,8 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    fn item_size(&self) -> u64 {
-        self.tile_size.div_ceil(self.lanes.tile().items() as u64)
+    fn item_size(&self, gap: u64) -> u64 {
+        (self.tile_size + gap).div_ceil(self.lanes.tile().items() as u64)
     }
 }
 
@@ -80,17 +90,20 @@ struct Entry<'a> {
     local_size: [Val; 3],
     /// Where local memory starts.
     workspace: Val,
-    /// Where it ends and private memory starts.
+    /// Where it ends.
+    local_end: Val,
+    /// Where private memory starts.
     private: Val,
 }
 
 impl<'a> Entry<'a> {
-    fn new(writer: &'a Writer<'a>, plan: &'a Plan, local: &'a Layout) -> Self {
+    fn new(writer: &'a Writer<'a>, plan: &'a Plan, local: &'a Layout, gap: u64) -> Self {
         let vector = |field: usize, known: Option<[u64; 3]>| match known {
             Some(known) => known.map(|number| writer.size(number)),
             None => plan.axes.map(|axis| read(writer, 0, field + 8 * axis.index())),
         };
         let workspace = writer.displace(writer.parameter(2), cpu::WORKSPACE_SLACK as i64 / 2);
+        let local_end = writer.offset(workspace, read(writer, 0, offset_of!(Launch, local_memory_size)));
         Self {
             writer,
             plan,
@@ -99,7 +112,8 @@ impl<'a> Entry<'a> {
             global_offset: vector(offset_of!(Launch, global_offset), plan.facts.zero_offset.then_some([0; 3])),
             global_size: vector(offset_of!(Launch, global_size), plan.facts.global_size),
             local_size: vector(offset_of!(Launch, local_size), plan.facts.local_size.map(|size| size.map(u64::from))),
-            private: writer.offset(workspace, read(writer, 0, offset_of!(Launch, local_memory_size))),
+            local_end,
+            private: writer.displace(local_end, gap as i64),
         }
     }
 
@@ -192,8 +206,9 @@ impl<'a> Entry<'a> {
             group_id: items.group_id,
             group_size: items.group_size,
             width: (!is_full).then(|| w.sub(items.size[0], origin[0])),
-            local_memory: [self.workspace, self.private],
-            scratch: [scratch, w.displace(scratch, tile_size as i64)],
+            local_memory: [self.workspace, self.local_end],
+            private_memory: [self.private, w.displace(scratch, tile_size as i64)],
+            scratch,
         }
     }
 

@@ -44,7 +44,7 @@ impl Lanes<'_> {
             Op::Fmin | Op::Fmax => self.extremum(op, operands[0], operands[1]),
             Op::FloatToSigned | Op::FloatToUnsigned => self.float_to_integer(op, operands[0], ty),
             Op::IsLocal => self.is_within(operands[0], self.place().local_memory),
-            Op::IsPrivate => self.is_within(operands[0], self.place().scratch),
+            Op::IsPrivate => self.is_within(operands[0], self.place().private_memory),
             _ => w.operation(op, operands, ty).unwrap_or_else(|| unreachable!("the CPU's builtins do not use {op}")),
         }
     }
@@ -138,12 +138,13 @@ impl Lanes<'_> {
         }
     }
 
+    /// The end counts, because a pointer just past an array is still in that array's space.
     fn is_within(&self, pointer: Val, bounds: [Val; 2]) -> Val {
         let w = self.writer;
         let [start, end] = bounds.map(|bound| w.length(w.ty(pointer)).map_or(bound, |lanes| w.splat(bound, lanes)));
         w.and(
             w.compare(LLVMIntPredicate::LLVMIntUGE, pointer, start),
-            w.compare(LLVMIntPredicate::LLVMIntULT, pointer, end),
+            w.compare(LLVMIntPredicate::LLVMIntULE, pointer, end),
         )
     }
 }
