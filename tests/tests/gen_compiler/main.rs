@@ -188,6 +188,20 @@ fn an_array_in_registers_takes_its_index_from_a_generic_pointer() {
     in_two_threads(source, |id| 100 * id + if id % 8 == 2 { 50 } else { id % 8 });
 }
 
+/// The upper half of the product is found to be zero only when it is lowered.
+#[test]
+fn code_that_never_runs_may_miss_an_array_in_registers() {
+    let source = "kernel void k(global uint *out, global uint *in) {
+            uint small[8], id = get_global_id(0);
+            for (int i = 0; i < 8; i++) small[i] = in[id + i];
+            small[in[1] & 7] = 50;
+            ulong zero = mul_hi((ulong)in[2], 3ul);
+            if (in[id] > 1000) small[zero + 8] = 1, small[zero - 1] = 2, small[0] = small[zero + 100];
+            out[id] = small[in[id] & 7];
+        }";
+    in_two_threads(source, |id| if id % 8 == 1 { 50 } else { id + id % 8 });
+}
+
 /// OpenCL forbids this, and many programs do it.
 #[test]
 fn whole_threads_may_leave_before_a_barrier() {

@@ -13,7 +13,8 @@ impl Selector<'_> {
     /// Selects a load or a store of dwords of a slot.
     pub(super) fn array_access(&mut self, data: &InstData, slot: Slot, address: Address) {
         let lanes = self.lanes();
-        let bytes = self.function.slots[slot].size.next_multiple_of(4) * lanes;
+        let size = self.function.slots[slot].size.next_multiple_of(4);
+        let bytes = size * lanes;
         let array = self.common(Common::Array(slot), Channels::unmasked(bytes / 4), |this| {
             let array = this.out.program.add_reg(bytes, Type::UD);
             this.out.program.regs[array.reg().expect("it is new")].is_array = true;
@@ -21,7 +22,8 @@ impl Selector<'_> {
             array
         });
         for (&element, index) in data.elements().iter().zip(0..) {
-            let start = (address.displacement as u32).wrapping_add(4 * index).wrapping_mul(lanes);
+            let byte = (address.displacement as u32).wrapping_add(4 * index);
+            let (start, is_element) = (byte.wrapping_mul(lanes), byte < size && byte.is_multiple_of(4));
             self.across(false, |this| {
                 let offset = address.offset.map(|offset| {
                     // The lanes agree on where they store, even if lowering has since hidden that from the shapes.
@@ -34,6 +36,9 @@ impl Selector<'_> {
                 });
                 let value = if data.op == Op::Store { this.raw(element) } else { this.temporary(Type::UD) };
                 match (offset, data.op) {
+                    // Lowering can turn an index into a constant, and in code that never runs that may be any number.
+                    (None, Op::Store) if !is_element => {}
+                    (None, _) if !is_element => this.mov(value, Operand::ZERO),
                     (None, Op::Store) => this.mov(array.at(start).skip(this.channels.first), value),
                     (None, _) => this.mov(value, array.at(start).skip(this.channels.first)),
                     (Some(offset), Op::Store) => this.write_element((array, bytes), offset, start, value),
