@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Dims, LowBits, Range, Scope, Shape, Shapes, Tile};
+use super::{Dims, Lanes, LowBits, Range, Scope, Shape, Shapes, Tile};
 use crate::{Effect, Flags, Function, InstData, MAX_DISPLACEMENT, Op, Value, eval, sign_extend};
 
 type Operands = SmallVec<Shape, 3>;
@@ -19,7 +19,7 @@ pub(super) fn result(shapes: &Shapes, function: &Function, data: &InstData, resu
         Effect::Pure if is_float(&result) || data.operands.iter().any(is_float) => opaque(scope, varying()),
         Effect::Pure => integer(data, &operands, Shape::uniform(scope, bits), tile),
         Effect::Read if data.is_plain() => opaque(scope, varying()),
-        Effect::Read => opaque(scope.max(Scope::SubGroup), varying()),
+        Effect::Read if shapes.lanes != Lanes::Drifting => opaque(scope.max(Scope::SubGroup), varying()),
         Effect::Lanes if data.op != Op::Shuffle || operands[1].scope <= Scope::SubGroup => {
             opaque(Scope::SubGroup, if tile.is_sub_group { Dims::empty() } else { tile.dims() })
         }

@@ -119,6 +119,21 @@ fn only_a_loop_that_just_adds_becomes_a_float_atomic() {
 }
 
 #[test]
+fn lanes_may_part_at_a_flag_that_changes_under_them() {
+    for (flag, ballots) in [
+        ("*flag", 1),
+        ("*(volatile global int *)flag", 2),
+        ("atomic_load_explicit((global atomic_int *)flag, memory_order_relaxed)", 2),
+    ] {
+        let body = format!("if ({flag}) out[get_global_id(0)] = sub_group_ballot(1).x;");
+        let source = format!("kernel void k(global int *flag, global uint *out) {{ {body} }}");
+        let ptx = first_code(&source, "-cl-std=CL3.0", &Facts::default());
+        // The kernel's own ballot names the lanes that an earlier one has found in its arm.
+        assert_eq!(ptx.matches("vote.sync.ballot").count().min(2), ballots, "{ptx}");
+    }
+}
+
+#[test]
 fn a_wrong_constraint_is_an_error() {
     for operand in [r#""r"(p[0])"#, r#""x"((int)p[0])"#, r#""n"((int)p[0])"#] {
         let module = build(&format!(r#"kernel void k(global long *p) {{ asm volatile("// %0" : : {operand}); }}"#));
