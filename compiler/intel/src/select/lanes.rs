@@ -19,10 +19,9 @@ impl Selector<'_> {
             return self.define(result, ballot);
         }
         let (table, lane) = (self.table(value, 0, 0), data.operands[1]);
-        // Only the active lanes need name the same lane.
-        self.needs_active_lane = true;
         self.across(self.is_uniform(result), |this| {
-            let lane = this.raw(lane);
+            // Only the active lanes need name the same lane.
+            let lane = this.any_lane(lane, true)[0].view(Type::UD);
             let chosen = this.gather(table, lane);
             this.define(result, chosen);
         });
@@ -90,22 +89,25 @@ impl Selector<'_> {
         }
     }
 
-    /// Sees to it that [`Self::any_lane`] takes all of an instruction's operands from one lane.
+    /// Sees to it that [`Self::parts`] takes all of an instruction's operands from one lane.
     pub(super) fn note_operands(&mut self, operands: &[Value]) {
         let vectors = || operands.iter().filter(|&&value| !self.is_uniform(value));
-        self.needs_active_lane =
-            vectors().count() > 1 && vectors().any(|&value| self.function.as_leaf(value).is_none());
+        self.mixes_vectors = vectors().count() > 1 && vectors().any(|&value| self.function.as_leaf(value).is_none());
     }
 
-    /// A vector's element in some active lane, for use at once.
-    pub(super) fn any_lane(&mut self, value: Value) -> Parts {
+    /// A value for the present channels. A scalar instruction gets a vector's element in one lane, for use at once.
+    pub(super) fn any_lane(&mut self, value: Value, needs_active_lane: bool) -> Parts {
+        let home = self.home(value);
+        if self.channels.masked || home.iter().all(|part| part.stride == 0) {
+            return home;
+        }
         // The first lane is active unless a branch has turned it off.
-        let first = self.home(value).map(|part| part.with_stride(0));
+        let first = home.map(|part| part.with_stride(0));
         if self.divergence == 0 {
             return first;
         }
         // Even then its ids will do, but as they were at the start: its own arm may have reused their registers.
-        if self.function.as_leaf(value).is_some() && !self.needs_active_lane {
+        if self.function.as_leaf(value).is_some() && !needs_active_lane {
             let copy = |this: &mut Self| this.alu(Opcode::Mov, Type::UD, &[first[0]]);
             return [self.common(Common::FirstId(value), Channels::SCALAR, copy), first[1]];
         }

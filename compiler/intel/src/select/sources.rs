@@ -32,8 +32,7 @@ impl Selector<'_> {
     /// A value for the present channels. A uniform instruction may have a vector as an operand, if the differences
     /// between its lanes do not matter to it; any active lane will then do.
     pub(super) fn parts(&mut self, value: Value) -> Parts {
-        let parts = self.home(value);
-        if self.channels.masked || parts.iter().all(|part| part.stride == 0) { parts } else { self.any_lane(value) }
+        self.any_lane(value, self.mixes_vectors)
     }
 
     /// A value without modifiers, typed as its slot.
