@@ -180,7 +180,7 @@ fn a_buffer_over_shared_memory_has_the_same_bytes() {
         // SAFETY: the allocation outlives its use, and each buffer is within it.
         setup.run(|cl| unsafe {
             let (kernel, shared) = (cl.kernel(ADD), svm_alloc(cl.context.get(), CL_MEM_READ_WRITE, 132, 0).unwrap());
-            for start in [shared, shared.byte_add(128)] {
+            for start in [0, 4, 72, 128].map(|offset| shared.byte_add(offset)) {
                 let mut buffer = Buffer::<i32>::create(&cl.context, CL_MEM_USE_HOST_PTR, 1, start).unwrap();
                 cl.queue.enqueue_write_buffer(&mut buffer, CL_BLOCKING, 0, &[5], &[]).unwrap();
                 cl.launch(&kernel, &[&Shared(start), &Value(2)], &[1], &[]);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::launch::Slot;
 use super::variants::Variants;
-use crate::device::{Binding, NdRange};
+use crate::device::{Binding, MEMORY_ALIGNMENT, NdRange};
 
 /// All that is true of one launch.
 pub(super) struct Observation {
@@ -33,10 +33,13 @@ impl Observation {
         let unbounded = slots.iter().any(|slot| matches!(slot, Slot::Unbounded));
         // Gen reaches a buffer through a surface that starts at the pointer, so what lies before it is out of reach.
         // Checks take it to start there too.
-        let inside = (matches!(variants.processor.info().target, Target::Gen(_)) || variants.is_checked())
-            && slots.iter().any(|slot| matches!(slot, Slot::Memory(_, 1..)));
+        let is_gen = matches!(variants.processor.info().target, Target::Gen(_));
+        let inside = (is_gen || variants.is_checked()) && slots.iter().any(|slot| matches!(slot, Slot::Memory(_, 1..)));
+        // A surface must be aligned too, and a buffer over shared virtual memory need not be.
+        let unaligned = is_gen && bindings.iter().any(|binding| !binding.bytes.start.is_multiple_of(MEMORY_ALIGNMENT));
         let huge = unbounded
             || inside
+            || unaligned
             || bindings.iter().any(|binding| binding.image.is_some() && variants.processor.driver.is_unusual(binding))
             || (0..3).any(|d| range.offset[d] + range.global_size[d] > SMALL_LIMIT)
             || bindings.iter().any(|binding| binding.bytes.len() as u64 > SMALL_LIMIT);

@@ -67,7 +67,6 @@ impl MemoryObject {
         // Over shared virtual memory it is those very bytes, where a device might take a copy of any others.
         if let Contents::Use(pointer) = contents
             && let Some((shared, offset)) = context.heap.find(pointer.address())
-            && offset.is_multiple_of(MEMORY_ALIGNMENT)
             && size <= shared.size - offset
             && context.domains.iter().all(|domain| domain.info().svm > Svm::None)
         {
@@ -168,6 +167,9 @@ impl MemoryObject {
         image: Option<ImageLayout>,
     ) -> Result<Arc<Self>> {
         ensure(!bytes.is_empty() && bytes.end <= self.size(), Error::InvalidValue)?;
+        // A buffer over shared virtual memory may start anywhere, but a GPU's image cannot.
+        let is_aligned = |pixel_size| (self.bytes.start % MEMORY_ALIGNMENT).is_multiple_of(pixel_size);
+        ensure(image.is_none_or(|image| is_aligned(image.format.pixel_size())), Error::InvalidImageFormatDescriptor)?;
         Ok(Arc::new(Self {
             header: Header::default(),
             context: self.context.clone(),
