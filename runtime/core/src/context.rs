@@ -68,9 +68,10 @@ impl Context {
     }
 
     /// Tells the application, and the log, what an error code cannot.
-    pub(crate) fn report(&self, message: &str) {
+    pub(crate) fn report(self: &Arc<Self>, message: String) {
         crate::settings::log(format_args!("{message}"));
-        self.listener.as_ref().inspect(|listener| listener(message));
+        let context = self.clone();
+        crate::queue::call_back(move || _ = context.listener.as_ref().inspect(|listener| listener(&message)));
     }
 }
 

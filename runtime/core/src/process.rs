@@ -1,6 +1,6 @@
 //! Living in another program's process: its signals, and its calls of `fork`.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
@@ -48,8 +48,8 @@ static FORK_GATE: RwLock<()> = RwLock::new(());
 thread_local! {
     /// It has no destructor, so that it is still there for a `fork` in an exit handler.
     static CLOSED_GATE: Cell<Option<ManuallyDrop<RwLockWriteGuard<'static, ()>>>> = const { Cell::new(None) };
-    /// The thread is one of ours, and calls the application only while it delays forks.
-    static DELAYS_FORKS: Cell<bool> = const { Cell::new(false) };
+    /// Present while the thread, which is one of ours, delays forks.
+    static DELAY: RefCell<Option<ManuallyDrop<RwLockReadGuard<'static, ()>>>> = const { RefCell::new(None) };
 }
 
 /// Tells a process from the children that it forks, which have its memory but not its threads.
@@ -69,14 +69,41 @@ impl Generation {
 }
 
 /// Makes `fork` wait until the guard is dropped, so that a child never inherits our threads' half-done work.
-pub(crate) fn delay_fork() -> RwLockReadGuard<'static, ()> {
-    DELAYS_FORKS.set(true);
-    FORK_GATE.read().unwrap_or_else(PoisonError::into_inner)
+pub(crate) fn delay_fork() -> ForkDelay {
+    start_delay();
+    ForkDelay(())
+}
+
+/// The guard of [`delay_fork`]. A thread has at most one, and keeps it to itself.
+pub(crate) struct ForkDelay(());
+
+impl Drop for ForkDelay {
+    fn drop(&mut self) {
+        end_delay();
+    }
+}
+
+/// Runs the application's code without delaying forks, since it may need a lock that the forking thread holds.
+pub(crate) fn allow_fork(body: impl FnOnce()) {
+    let was_delaying = end_delay();
+    body();
+    if was_delaying {
+        start_delay();
+    }
+}
+
+fn start_delay() {
+    DELAY.set(Some(ManuallyDrop::new(FORK_GATE.read().unwrap_or_else(PoisonError::into_inner))));
+}
+
+/// Gives whether there was one.
+fn end_delay() -> bool {
+    DELAY.take().map(ManuallyDrop::into_inner).is_some()
 }
 
 extern "C" fn before_fork() {
-    // A native kernel or a callback that forks on such a thread would wait for itself.
-    if !DELAYS_FORKS.get() {
+    // A native kernel that forks on such a thread would wait for itself.
+    if DELAY.with_borrow(Option::is_none) {
         CLOSED_GATE.set(Some(ManuallyDrop::new(FORK_GATE.write().unwrap_or_else(PoisonError::into_inner))));
     }
 }

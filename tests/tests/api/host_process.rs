@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, mem, ptr, thread};
 
 use cruller_tests::opencl3::command_queue::enqueue_native_kernel;
-use cruller_tests::opencl3::memory::Buffer;
+use cruller_tests::opencl3::event::{create_user_event, set_user_event_status};
+use cruller_tests::opencl3::memory::{Buffer, ClMem, set_mem_object_destructor_callback};
+use cruller_tests::opencl3::types::cl_mem;
 use cruller_tests::{PRODUCTS, Session, Setup, Value, eventually};
 
 use crate::{ADD, check_that_it_works, evaluate, field};
@@ -204,6 +206,40 @@ fn a_native_kernel_can_fork_on_the_drivers_thread() {
         unsafe { enqueue_native_kernel(queue, Some(fork), none, 0, 0, ptr::null(), ptr::null(), 0, ptr::null()) }
             .unwrap();
         eventually(|| HAS_FORKED.load(Ordering::SeqCst));
+    });
+}
+
+#[test]
+fn a_thread_can_fork_while_a_destructor_waits_for_its_lock() {
+    static LOCK: Mutex<()> = Mutex::new(());
+    static IS_CALLED: AtomicBool = AtomicBool::new(false);
+    extern "C" fn destructor(_: cl_mem, _: *mut c_void) {
+        IS_CALLED.store(true, Ordering::SeqCst);
+        drop(LOCK.lock().unwrap());
+    }
+    Setup::cpu().run(|cl| {
+        let (kernel, numbers) = (cl.kernel(ADD), cl.buffer(&[0]));
+        // SAFETY: the buffer is alive.
+        unsafe { set_mem_object_destructor_callback(numbers.get(), destructor, ptr::null_mut()) }.unwrap();
+        // The launch is the buffer's last user, and is left to the driver's thread.
+        let gate = create_user_event(cl.context.get()).unwrap();
+        // SAFETY: the event is alive.
+        let _marker = unsafe { cl.queue.enqueue_marker_with_wait_list(&[gate]) }.unwrap();
+        cl.launch(&kernel, &[&numbers, &Value(1)], &[1], &[]);
+        drop((kernel, numbers));
+        let held = LOCK.lock().unwrap();
+        set_user_event_status(gate, 0).unwrap();
+        eventually(|| IS_CALLED.load(Ordering::SeqCst));
+        let mut status = -1;
+        // SAFETY: the child uses only the driver, and leaves without running destructors.
+        unsafe {
+            match libc::fork() {
+                0 => libc::_exit(cl.queue.finish().is_err().into()),
+                child => libc::waitpid(child, &mut status, 0),
+            };
+        }
+        drop(held);
+        assert_eq!(status, 0);
     });
 }
 

@@ -5,6 +5,8 @@
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
+use crate::process;
+
 pub type Callbacks = Vec<Box<dyn FnOnce()>>;
 
 thread_local! {
@@ -15,7 +17,7 @@ thread_local! {
 
 /// Calls back now, or as soon as this thread may.
 pub fn call_back(callback: impl FnOnce() + 'static) {
-    let Some(mut due) = DUE.take() else { return callback() };
+    let Some(mut due) = DUE.take() else { return process::allow_fork(callback) };
     due.push(Box::new(callback));
     DUE.set(Some(due));
 }

@@ -14,7 +14,7 @@ use crate::{Context, Error, Processor, Resource, Result, ensure};
 
 pub(super) struct Heritage<'a> {
     processor: &'a Arc<Processor>,
-    context: &'a Context,
+    context: &'a Arc<Context>,
     built: &'a Built,
     buffers: Vec<Buffer>,
     program_data: Option<Arc<dyn Memory>>,
@@ -42,7 +42,7 @@ impl<'a> Heritage<'a> {
     pub fn of(
         first: &KernelLaunch,
         processor: &'a Arc<Processor>,
-        context: &'a Context,
+        context: &'a Arc<Context>,
         built: &'a Built,
     ) -> Result<Self> {
         let mut buffers: Vec<Buffer> = Vec::new();
@@ -63,7 +63,7 @@ impl<'a> Heritage<'a> {
         let record = &command.record;
         let variants = self.built.blocks.get(record.block as usize).ok_or(Error::OutOfResources)?;
         let variant = variants.generic().map_err(|refusal| {
-            self.context.report(&format!("cannot compile an enqueued block:\n{}", refusal.log));
+            self.context.report(format!("cannot compile an enqueued block:\n{}", refusal.log));
             refusal.error
         })?;
         let local_size = (record.local_size[0] != 0).then(|| record.local_size.map(u64::from));

@@ -73,7 +73,7 @@ impl KernelLaunch {
         run.descendants().and(run.settle())?;
         let Run { schedule, .. } = run;
         if schedule.is_waiting() {
-            family.context.report("an enqueued kernel waits for a user event that nothing is left to set");
+            family.context.report("an enqueued kernel waits for a user event that nothing is left to set".into());
         }
         ensure(!schedule.is_waiting() && !schedule.has_failed, Error::WaitListFailed)?;
         (*spare, self.family) = (Some(schedule.mailbox), Some(family));
