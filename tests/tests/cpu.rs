@@ -244,3 +244,17 @@ fn a_private_pointer_is_still_one_after_a_stay_in_local_memory() {
         assert_eq!(cl.read(&out), Vec::from_iter((0..1024).map(|me| i32::from(me == 5))));
     });
 }
+
+#[test]
+fn a_group_of_one_reports_its_local_memory() {
+    in_each_variant(|cl| {
+        let kernel = cl.kernel(
+            "__attribute__((reqd_work_group_size(1, 1, 1))) kernel void alone(global int *p) {
+                local int cells[1000];
+                cells[p[0]] = 5;
+                p[0] = cells[p[1]];
+            }",
+        );
+        assert_eq!(kernel.get_local_mem_size(cl.context.default_device()).unwrap(), 4000);
+    });
+}

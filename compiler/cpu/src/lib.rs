@@ -62,7 +62,7 @@ pub enum Error {
 
 /// Compiles one variant of a kernel. The stages are `tiled`, `lanes` and `asm`.
 pub fn compile(mut function: Function, settings: Settings, show: Show) -> Result<Output, Error> {
-    let private_size = function.layout(Space::Private).size;
+    let [private_size, local_size] = [Space::Private, Space::Local].map(|space| function.layout(space).size);
     if private_size > MAX_PRIVATE_SIZE {
         return Err(Error::PrivateMemory(private_size));
     }
@@ -80,5 +80,7 @@ pub fn compile(mut function: Function, settings: Settings, show: Show) -> Result
     let (module, item_size) = entry::write(&context, &variants, &local, &plan);
     let object = machine::generate(&module, &plan, show).map_err(Error::Internal)?;
     let kernel = cpu::Kernel { object, unit: plan.unit, tile: plan.launch_tile(), item_size, rivals: plan.rivals };
-    Ok(Output { kernel, local_size: local.size.try_into().unwrap_or(u32::MAX), private_size: private_size as u32 })
+    // Arrays that became private still count, so that each size of group meets the same limit.
+    let local_size = local_size.max(local.size).try_into().unwrap_or(u32::MAX);
+    Ok(Output { kernel, local_size, private_size: private_size as u32 })
 }
