@@ -36,7 +36,8 @@ impl Writer<'_> {
         Val(llvm!(LLVMBuildFNeg(self.builder, value.0, NAMELESS)))
     }
 
-    pub(crate) fn freeze(&self, value: Val) -> Val {
+    /// Makes any poison in a value some fixed bits.
+    pub fn freeze(&self, value: Val) -> Val {
         Val(llvm!(LLVMBuildFreeze(self.builder, value.0, NAMELESS)))
     }
 

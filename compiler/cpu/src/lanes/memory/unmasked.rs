@@ -58,6 +58,8 @@ impl Lanes<'_> {
         }
         let in_page = self.operation(Op::And, &[w.reinterpret(start, w.int(64)), w.size(PAGE - 1)], Type::I64);
         let fits = w.compare(LLVMIntPredicate::LLVMIntULE, in_page, w.size(PAGE - span as u64));
-        Some(w.choose(w.expect(fits, true), |fits| if fits { whole() } else { one_by_one() }))
+        // LLVM takes what lies past the end of a table for poison, which would spread from idle lanes into masks.
+        let frozen = || whole().into_iter().map(|part| w.freeze(part)).collect();
+        Some(w.choose(w.expect(fits, true), |fits| if fits { frozen() } else { one_by_one() }))
     }
 }
