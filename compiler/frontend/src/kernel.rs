@@ -5,7 +5,7 @@ use cruller_program::nvidia::AssemblerOptions;
 use cruller_program::{Effort, Facts, Portable, Signature, Target, printf};
 
 use crate::llvm::{Context, Site, TypeKind};
-use crate::prepare::{division, facts, float, library, passes, pins, undefined, unspecified};
+use crate::prepare::{division, facts, float, indices, library, passes, pins, undefined, unspecified};
 use crate::signature::signature;
 use crate::{Error, Result, import, spir};
 
@@ -61,6 +61,7 @@ pub fn lower(program: &Portable, variant: Variant, observer: Show) -> Result<Ker
     library::link(&module, kernel, variant)?;
     observer("linked", &module);
     division::guard(&module);
+    indices::allow_wrapping(&module);
     unspecified::saturate_casts(&module);
     float::flag_tolerances(&module);
     passes::inline(&module, kernel)?;

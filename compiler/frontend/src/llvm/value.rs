@@ -6,7 +6,9 @@ use std::{fmt, iter, slice, str};
 use cruller_llvm::llvm_sys::core::*;
 use cruller_llvm::llvm_sys::debuginfo::*;
 use cruller_llvm::llvm_sys::prelude::*;
-use cruller_llvm::llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex};
+use cruller_llvm::llvm_sys::{
+    LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMGEPFlagNUW,
+};
 
 use super::*;
 
@@ -378,6 +380,8 @@ impl Value {
         pub fn next_instruction() -> Option<Value> = LLVMGetNextInstruction;
         pub fn line() -> u32 = LLVMGetDebugLocLine;
         pub fn column() -> u32 = LLVMGetDebugLocColumn;
+        fn wrap_flags() -> u32 = LLVMGEPGetNoWrapFlags;
+        fn set_wrap_flags(flags: u32) = LLVMGEPSetNoWrapFlags;
         fn ordering() -> LLVMAtomicOrdering = LLVMGetOrdering;
         fn success_ordering() -> LLVMAtomicOrdering = LLVMGetCmpXchgSuccessOrdering;
         fn attachment(kind: u32) -> Option<Value> = LLVMGetMetadata;
@@ -392,6 +396,11 @@ impl Value {
     pub fn replace(self, with: Value) {
         self.replace_uses(with);
         self.erase();
+    }
+
+    /// Takes `nuw` off a `getelementptr`.
+    pub fn allow_unsigned_wrap(self) {
+        self.set_wrap_flags(self.wrap_flags() & !LLVMGEPFlagNUW);
     }
 
     /// The function that this calls, if it is a direct call.

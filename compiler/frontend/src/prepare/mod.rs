@@ -3,6 +3,7 @@
 pub mod division;
 pub mod facts;
 pub mod float;
+pub mod indices;
 pub mod library;
 pub mod passes;
 pub mod pins;

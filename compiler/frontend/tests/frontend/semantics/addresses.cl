@@ -34,6 +34,13 @@ TEST(negative_indices) {
     CHECK(((global short *)SCRATCH)[(160 + 32 + 28) / 2] == 77);
 }
 
+TEST(unsigned_indices_that_wrap) {
+    global int *left = (global int *)SCRATCH + 2 * get_local_id(0), *centre = left + 1;
+    *left = 5;
+    centre[(size_t)~zero] = 7;
+    CHECK(*left == 7);
+}
+
 constant Padded table[2] = {{1, (float3)(2, 3, 4), {{5}, {6, 7}}, 8}, {9, (float3)(10), {{0}, {0}, {0, 0, 11}}, -12}};
 
 TEST(constant_expressions) {
