@@ -3,7 +3,7 @@
 use cruller_program::{Failure, Simd, Target};
 
 use super::{Touches, calls_of, describe};
-use crate::llvm::{Module, Site, Value};
+use crate::llvm::{Linkage, Module, Site, Value};
 use crate::{Error, Result, Variant, spir};
 
 /// Whether the target has a fused multiplication and addition for floats of this width.
@@ -39,6 +39,10 @@ fn traits(Variant { target, facts, .. }: Variant, kernel: Value) -> [(&'static s
 
 /// Leaves nothing undefined but primitives and intrinsics.
 pub fn link(module: &Module, kernel: Value, variant: Variant) -> Result<()> {
+    // Builtins call each other by name, and must not get a function that the program has given the same one.
+    for function in module.functions().filter(|&function| function != kernel && !function.is_declaration()) {
+        function.set_linkage(Linkage::LLVMInternalLinkage);
+    }
     let missing = |function: Value| {
         function.is_declaration().then(|| cruller_builtins::find(function.name(), variant.target.pointer_bits()))?
     };

@@ -64,6 +64,7 @@ files! {
     generic: [CPU],
     groups: [CPU, HASWELL],
     integers: [CPU, HASWELL],
+    overloads: [CPU, HASWELL],
     variables: [CPU, HASWELL],
     vectors: [CPU, HASWELL],
 }
