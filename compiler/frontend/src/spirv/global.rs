@@ -177,7 +177,9 @@ impl<'a> Reader<'a> {
 
     /// The `align` clause for a variable, if it has one.
     pub(super) fn alignment(&self, id: Id) -> String {
-        self.decoration(id, Decoration::Alignment).map_or_default(|align| format!(", align {align}"))
+        let by_constant = || self.values.get(&self.decoration(id, Decoration::AlignmentId)?)?.number().ok();
+        let align = self.decoration(id, Decoration::Alignment).map(u64::from).or_else(by_constant);
+        align.map_or_default(|align| format!(", align {align}"))
     }
 
     /// Makes a deferred value at the start of the current function.

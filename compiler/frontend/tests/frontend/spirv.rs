@@ -69,6 +69,14 @@ fn the_null_reservation_is_not_valid() {
 }
 
 #[test]
+fn a_constant_can_give_a_variable_its_alignment() {
+    let text = output_of("spirv-as", &["--target-env", "spv1.4"], "alignment.spvasm");
+    let module = build(&source(text, Constants::new()), &CPU);
+    let variant = Variant { kernel: "k", target: &CPU, facts: &Facts::default(), effort: Effort::Quick };
+    assert_eq!(run(&module, &lower(&module, variant), 1, &[]).words[0] % 64, 0);
+}
+
+#[test]
 fn a_constant_modulus_has_the_sign_of_its_divisor() {
     let text = output_of("spirv-as", &["--target-env", "spv1.4"], "modulus.spvasm");
     for (a, b, modulus) in [(7, 3, 1), (-7, 3, 2), (7, -3, -2), (-7, -3, -1), (6, -3, 0)] {
