@@ -37,6 +37,11 @@ pub struct ProgramData {
     pub relocations: Vec<u64>,
 }
 
+impl ProgramData {
+    /// The alignment of that memory in bytes, and so the most that a variable in it can have.
+    pub const ALIGNMENT: usize = 4096;
+}
+
 /// What a host program can ask about a kernel without running it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Signature {

@@ -183,6 +183,19 @@ fn arrays_have_the_alignment_that_they_ask_for() {
 }
 
 #[test]
+fn program_variables_have_the_alignment_that_they_ask_for() {
+    Setup::cpu().run(|cl| {
+        let source = "global char first = 1, second[3] __attribute__((aligned(ALIGNMENT)));
+            kernel void place(global ulong *out) { *out = (ulong)second * first; }";
+        let out = cl.buffer(&[1_u64]);
+        cl.launch(&cl.kernel_with(source, "-cl-std=CL2.0 -DALIGNMENT=4096"), &[&out], &[1], &[1]);
+        assert_eq!(cl.read(&out)[0] % 4096, 0);
+        let (_, log) = cl.build(source, "-cl-std=CL2.0 -DALIGNMENT=8192").unwrap_err();
+        assert!(log.contains("the alignment of 'second' is above the limit of 4096 bytes"), "{log}");
+    });
+}
+
+#[test]
 fn an_address_that_is_passed_as_a_number_can_be_that_of_a_buffer() {
     in_each_variant(|cl| {
         let locate = cl.kernel("kernel void locate(global int *p, global ulong *address) { *address = (ulong)p; }");

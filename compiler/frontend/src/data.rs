@@ -174,7 +174,12 @@ pub fn place(module: &Module) -> Result<ProgramData> {
         {
             continue;
         }
-        let offset = data.bytes.len().next_multiple_of(alignment(global, layout) as usize);
+        let (wanted, limit) = (alignment(global, layout) as usize, ProgramData::ALIGNMENT);
+        if wanted > limit {
+            let name = global.name();
+            return Err(Error::program(format!("the alignment of '{name}' is above the limit of {limit} bytes")));
+        }
+        let offset = data.bytes.len().next_multiple_of(wanted);
         data.bytes.resize(offset, 0);
         data.bytes.extend(image.bytes);
         pointers.extend(image.pointers.into_iter().map(|(at, target)| (offset as u64 + at, target)));

@@ -64,7 +64,11 @@ impl Device for Cpu {
         Ok(Arc::new(match request.host {
             Some(start) => HostMemory { start, _block: None },
             None => {
-                HostBlock::new(request.size).map(|block| HostMemory { start: block.start(), _block: Some(block) })?
+                let block = HostBlock::new(request.size + request.alignment_mask)?;
+                let padding = block.start().address().wrapping_neg() & request.alignment_mask;
+                // SAFETY: the block has room for the padding, and lives as long as the pointer.
+                let start = unsafe { HostPointer::new(block.start().get().add(padding)) };
+                HostMemory { start, _block: Some(block) }
             }
         }))
     }

@@ -61,8 +61,9 @@ impl GpuMemory {
                     let [width, height, _] = image.extent();
                     (image, Pitches::tight([width.next_multiple_of(PITCH_ALIGNMENT), height, 1]))
                 });
-                let owned = allocate(&current, padded.map_or(size, |(_, pitches)| pitches.slice))?;
-                (owned.raw(), Backing::Device(owned))
+                let (size, mask) = (padded.map_or(size, |(_, pitches)| pitches.slice), request.alignment_mask);
+                let owned = allocate(&current, size + mask)?;
+                (owned.raw().next_multiple_of(mask as u64 + 1), Backing::Device(owned))
             }
         };
         let wants_shadow = request.affinity == Affinity::Host && !request.shared;

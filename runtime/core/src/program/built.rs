@@ -46,7 +46,8 @@ impl Built {
 }
 
 fn place_variables(processor: &Processor, data: &ProgramData) -> Result<Arc<dyn Memory>> {
-    let memory = processor.driver.allocate(&Allocation { size: data.bytes.len(), ..Allocation::default() })?;
+    let (size, alignment_mask) = (data.bytes.len(), ProgramData::ALIGNMENT - 1);
+    let memory = processor.driver.allocate(&Allocation { size, alignment_mask, ..Allocation::default() })?;
     let width = processor.info().target.pointer_bits() as usize / 8;
     let mut bytes = data.bytes.clone();
     for &offset in &data.relocations {
