@@ -20,10 +20,10 @@ fn passes(plan: &Plan) -> String {
     const TIDY: &str = "lower-expect,early-cse,adce,simplifycfg";
     const HOIST: &str = "jump-threading,loop-mssa(licm),early-cse,adce";
     const COMBINE: &str = "instcombine<no-verify-fixpoint>";
-    // Several work-items without lanes are written as vectors of one.
-    let unwrap = if plan.tiling == Tiling::ONE { "" } else { "scalarizer<load-store>," };
+    // Several work-items without lanes are written as vectors of one, whose 64-bit shifts can crash LLVM's selector.
+    let unwrap = if plan.lanes == 1 && plan.tiling != Tiling::ONE { "scalarizer<load-store>," } else { "" };
     match plan.effort {
-        Effort::Quick => format!("function({TIDY})"),
+        Effort::Quick => format!("function({unwrap}{TIDY})"),
         // Without lanes, the vector registers are free for a work-item's own vectors and loops.
         _ if plan.lanes == 1 => format!(
             "function({unwrap}{TIDY},{COMBINE},{HOIST},loop(indvars),loop-vectorize,slp-vectorizer,\
