@@ -192,6 +192,22 @@ fn a_buffer_over_shared_memory_has_the_same_bytes() {
 }
 
 #[test]
+fn an_image_over_shared_memory_starts_at_a_whole_pixel() {
+    // SAFETY: the allocation outlives its use, each buffer is within it, and zeros make a description.
+    Setup::cpu().run(|cl| unsafe {
+        let shared = svm_alloc(cl.context.get(), CL_MEM_READ_WRITE, 64, 0).unwrap();
+        let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
+        let errors = [4, 16].map(|offset| {
+            let bytes = Buffer::<u8>::create(&cl.context, CL_MEM_USE_HOST_PTR, 32, shared.byte_add(offset)).unwrap();
+            let (image_type, buffer) = (CL_MEM_OBJECT_IMAGE1D_BUFFER, bytes.get());
+            let description = cl_image_desc { image_type, image_width: 2, buffer, ..std::mem::zeroed() };
+            Image::create(&cl.context, 0, &format, &description, ptr::null_mut()).err().map(|error| error.0)
+        });
+        assert_eq!(errors, [Some(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR), None]);
+    });
+}
+
+#[test]
 fn a_kernel_samples_an_image_with_padded_rows_after_a_fill() {
     Setup::cpu().run(|cl| {
         let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNSIGNED_INT8 };
