@@ -121,11 +121,6 @@ impl Node {
         }
     }
 
-    /// Whether the node is, or holds, a loop.
-    pub fn has_loop(&self) -> bool {
-        matches!(self, Self::Loop(_)) || self.blocks().iter().any(Block::has_loop)
-    }
-
     /// Whether the node is, or holds, an instruction that passes a test.
     pub fn any_inst(&self, function: &Function, test: &impl Fn(&InstData) -> bool) -> bool {
         match self {
@@ -148,7 +143,7 @@ impl Block {
 
     /// Whether it holds a loop at any depth.
     pub fn has_loop(&self) -> bool {
-        self.nodes.iter().any(Node::has_loop)
+        self.nodes.iter().any(|node| matches!(node, Node::Loop(_)) || node.blocks().iter().any(Self::has_loop))
     }
 
     /// Each instruction at any depth, in program order.

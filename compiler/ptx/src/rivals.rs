@@ -48,7 +48,6 @@ impl Rival {
         run(function, |function| passes::bypass_local_memory(function, known, fusion == Fusion::NONE));
         run(function, |function| passes::weaken_barriers(function, known));
         run(function, |function| passes::unroll_loading_loops(function, known, true));
-        run(function, passes::lift_loads);
         run(function, |function| passes::forward_accesses(function, known));
         run(function, |function| passes::stage_private_arrays(function, known));
         run(function, |function| merge_accesses(function, known, |_| true));

@@ -16,7 +16,7 @@ const BUDGET: usize = 512;
 pub fn unroll_strided_loops(function: &mut Function, plan: &Plan) {
     let shapes = plan.probe(function);
     let times = |function: &Function, node: &Loop| {
-        let is_fit = node.body.is_straight() && node.body.nodes.len() <= BUDGET && shapes[node.repeat].is_uniform();
+        let is_fit = node.body.nodes.len() <= BUDGET && shapes[node.repeat].is_uniform();
         is_fit.then(|| factor(function, &shapes, node))?
     };
     if passes::unroll_loops(function, Remainder::Inside, &times) {

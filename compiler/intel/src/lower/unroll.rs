@@ -35,7 +35,7 @@ fn times(function: &Function, shapes: &Shapes, node: &Loop, room: usize) -> Opti
     let has = |effect: Effect| node.body.any_inst(function, &|data| data.op.effect() == effect);
     let (size, is_in_step) = (node.body.nodes.len(), shapes[node.repeat].scope <= Scope::SubGroup);
     // Lanes with different counts would run different stages, and so miss each other at a ballot or a shuffle.
-    if has(Effect::Sync) || has(Effect::Lanes) && !is_in_step || !node.body.is_straight() {
+    if has(Effect::Sync) || has(Effect::Lanes) && !is_in_step {
         return None;
     }
     let (budget, most) = match has(Effect::Read) {

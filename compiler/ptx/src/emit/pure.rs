@@ -2,24 +2,20 @@
 
 use cruller_export::{LLVMIntPredicate, Val};
 use cruller_ir::shapes::Range;
-use cruller_ir::{Flags, Function, InstData, Op, Space, Type, Value};
+use cruller_ir::{Flags, InstData, Op, Space, Type, Value};
 
 use super::Emitter;
 use crate::passes::distance;
-
-/// Whether the unit for special functions may give a quotient or root.
-pub fn is_approximate(function: &Function, data: &InstData) -> bool {
-    data.flags.contains(Flags::APPROXIMATE) && function.ty(data.results[0]) == Type::F32
-}
 
 impl Emitter<'_> {
     pub(super) fn pure(&self, data: &InstData) -> Val {
         let (writer, ty, operands) = (self.writer, self.function.ty(data.results[0]), self.all(&data.operands));
         let call = |name: &str| self.nvvm(name, &operands);
+        let is_approximate = data.flags.contains(Flags::APPROXIMATE) && ty == Type::F32;
         match data.op {
             // Unlike `div.approx`, this is within 2 ulp over the whole range.
-            Op::Fdiv if is_approximate(self.function, data) => call("div.full"),
-            Op::Sqrt if is_approximate(self.function, data) => call("sqrt.approx.f"),
+            Op::Fdiv if is_approximate => call("div.full"),
+            Op::Sqrt if is_approximate => call("sqrt.approx.f"),
             Op::EstimateRecip => {
                 self.nvvm("div.full", &[writer.constant(self.ty(ty), 1_f32.to_bits().into()), operands[0]])
             }

@@ -4,13 +4,8 @@
 
 use cruller_ir::{Block, Builder, Effect, Function, If, Node, Op, SecondaryMap, Value, passes};
 
-use crate::emit::is_approximate;
-
 /// The most instructions that a branch may become.
 const MAX_SIZE: usize = 16;
-
-/// What an approximate quotient or root counts as. The exact ones call a subroutine.
-const APPROXIMATION_SIZE: usize = 4;
 
 /// Needs a simplified function. Inner branches go first, and count towards the size of those around them.
 pub fn flatten_branches(function: &mut Function) {
@@ -42,14 +37,11 @@ fn flatten(function: &mut Function, block: &mut Block, names: &mut SecondaryMap<
 }
 
 fn is_short(function: &Function, node: &If) -> bool {
-    let size = |inner: &Node| {
-        let data = inner.as_inst(function).filter(|data| data.op.effect() == Effect::Pure)?;
-        match data.op {
-            Op::Fdiv | Op::Sqrt if is_approximate(function, data) => Some(APPROXIMATION_SIZE),
-            Op::Sdiv | Op::Udiv | Op::Srem | Op::Urem | Op::Fdiv | Op::Sqrt => None,
-            _ => Some(1),
-        }
+    let is_cheap = |inner: &Node| {
+        let &Node::Inst(inst) = inner else { return false };
+        let op = function[inst].op;
+        op.effect() == Effect::Pure && !matches!(op, Op::Sdiv | Op::Udiv | Op::Srem | Op::Urem | Op::Fdiv | Op::Sqrt)
     };
-    let inner: Option<usize> = node.arms.iter().flat_map(|arm| &arm.nodes).map(size).sum();
-    inner.is_some_and(|size| size + node.results.len() <= MAX_SIZE)
+    let mut inner = node.arms.iter().flat_map(|arm| &arm.nodes);
+    inner.clone().count() + node.results.len() <= MAX_SIZE && inner.all(is_cheap)
 }

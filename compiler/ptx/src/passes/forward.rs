@@ -23,12 +23,6 @@ pub fn forward_accesses(function: &mut Function, facts: &Facts) {
     passes::simplify(function);
 }
 
-/// Whether an instruction reads what nothing changes during a launch.
-pub fn reads_constant(function: &Function, data: &InstData) -> bool {
-    data.op == Op::ImageSample
-        || data.op == Op::Load && data.is_plain() && function.ty(data.operands[0]) == Type::Ptr(Space::Constant)
-}
-
 struct Forwarder<'a> {
     function: &'a Function,
     facts: &'a Facts,
@@ -53,16 +47,13 @@ impl Forwarder<'_> {
         for mut node in std::mem::take(&mut block.nodes) {
             node.blocks_mut().iter_mut().for_each(|inner| self.block(inner));
             match node {
-                Node::Inst(inst) if reads_constant(function, &function[inst]) => {
-                    self.share(&function[inst], &mut memory)
-                }
+                Node::Inst(inst) if self.reads_constant(&function[inst]) => self.share(&function[inst], &mut memory),
                 Node::Inst(inst) if self.is_tracked(&function[inst]) => {
                     self.access(inst, &mut memory, &mut block.nodes);
                     continue;
                 }
-                _ if node.any_inst(function, &|data| {
-                    data.op.effect() != Effect::Pure && !reads_constant(function, data)
-                }) =>
+                _ if node
+                    .any_inst(function, &|data| data.op.effect() != Effect::Pure && !self.reads_constant(data)) =>
                 {
                     block.nodes.extend(memory.held.drain(..).map(Node::Inst));
                     memory.current.clear();
@@ -72,6 +63,13 @@ impl Forwarder<'_> {
             block.nodes.push(node);
         }
         block.nodes.extend(memory.held.into_iter().map(Node::Inst));
+    }
+
+    fn reads_constant(&self, data: &InstData) -> bool {
+        data.op == Op::ImageSample
+            || data.op == Op::Load
+                && data.is_plain()
+                && self.function.ty(data.operands[0]) == Type::Ptr(Space::Constant)
     }
 
     fn is_tracked(&self, data: &InstData) -> bool {

@@ -18,14 +18,10 @@ const USUAL_TIMES: usize = 4;
 /// The same where there are too few threads to hide one another's latency.
 const DEEP_TIMES: usize = 32;
 
-/// Unrolls the innermost loops that load: boldly, those with branches too. Addresses are narrow afterwards.
+/// Unrolls the innermost loops that load. Addresses are narrow afterwards.
 pub fn unroll_loading_loops(function: &mut Function, facts: &Facts, is_bold: bool) {
     let usual = if is_bold && has_few_threads(facts) { DEEP_TIMES } else { USUAL_TIMES };
-    let remainder = if is_bold { Remainder::Overlapped } else { Remainder::After };
-    passes::unroll_loops(function, remainder, &|function, node| match node.body.is_straight() {
-        true => times(function, node, usual),
-        false => times(function, node, USUAL_TIMES).filter(|_| is_bold).map(|times| times.min(USUAL_TIMES)),
-    });
+    passes::unroll_loops(function, Remainder::After, &|function, node| times(function, node, usual));
     passes::narrow_addresses(function, facts);
     passes::hoist_invariants(function);
 }
@@ -37,7 +33,7 @@ fn times(function: &Function, node: &Loop, usual: usize) -> Option<usize> {
     if !loads || node.body.any_inst(function, &meets) {
         return None;
     }
-    let most = (1 << (BUDGET / node.body.insts().len()).checked_ilog2()?).min(MAX_TIMES);
+    let most = (1 << (BUDGET / node.body.nodes.len()).checked_ilog2()?).min(MAX_TIMES);
     let exact = passes::trip_count(function, node).map_or(1, |count| 1 << count.trailing_zeros().min(most.ilog2()));
     Some(exact.max(usual.min(most)))
 }

@@ -115,20 +115,3 @@ KERNEL(choices) {
         }
     out[HERE] = sum;
 }
-
-KERNEL(parted) {
-    uint sum = 0;
-#pragma unroll 1
-    for (int k = 0; k < n + X % 5; k++) {
-        uint word = in[HERE + k];
-        if (word & 4) out[2 * HERE + 1] += in[word % 64];
-        sum = 3 * sum + in[k + Y];
-    }
-    out[2 * HERE] = sum;
-}
-
-KERNEL(ragged) {
-    uint sum = 1;
-    for (int k = X % 3; k < X % 11; k++) sum = 5 * sum + in[in[HERE + k] % 512];
-    out[HERE] = sum;
-}

@@ -1,7 +1,7 @@
 //! Regrouping and the bold passes keep the meaning of a kernel, and apply where they are meant to.
 
 use cruller_ir::shapes::Dims;
-use cruller_ir::{Dim, Function, InstData, Node, Op, Space};
+use cruller_ir::{Dim, Function, InstData, Op, Space};
 use cruller_program::Module;
 use cruller_ptx::{Fusion, Fusions, Rival, regroup};
 
@@ -72,23 +72,6 @@ fn each_rearrangement_finds_its_kernel() {
     let unaligned = bold(&module, "unaligned");
     let is_one_byte = |data: &InstData| data.op == Op::Load && unaligned.access_size(data) == 1;
     assert_eq!(count(&unaligned, is_one_byte), 0);
-}
-
-#[test]
-fn loads_overlap_across_branches_and_in_what_is_left_of_a_loop() {
-    let module = build(KERNELS);
-    let loads_before_a_branch = |name: &str| {
-        let (function, mut counts) = (bold(&module, name), Vec::new());
-        function.body.for_each_node(&mut |node| {
-            if let Node::Loop(node) = node {
-                let first = node.body.nodes.iter().map_while(|inner| inner.as_inst(&function));
-                counts.push(first.filter(|data| data.op == Op::Load).map(|data| data.results.len()).sum::<usize>());
-            }
-        });
-        counts
-    };
-    assert_eq!(loads_before_a_branch("parted"), [8, 2]);
-    assert_eq!(loads_before_a_branch("ragged"), [8, 6]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Unrolls innermost loops in part, so that the accesses of several iterations can merge or be in flight together.
+//! Unrolls straight loops in part, so that the accesses of several iterations can merge or be in flight together.
 //!
 //! The trip count need not be known: where pure instructions decide whether a loop repeats, they can run ahead.
 
@@ -6,11 +6,7 @@ mod count;
 
 use count::Count;
 
-use crate::{Block, Builder, Effect, EntitySet, Function, If, InstData, Loop, Node, Op, SecondaryMap, Value};
-
-/// The most iterations of a remainder that overlap, and the most instructions that they may have together.
-const MAX_OVERLAP: usize = 3;
-const OVERLAP_BUDGET: usize = 96;
+use crate::{Block, Builder, Effect, EntitySet, Function, If, Inst, Loop, Node, Op, SecondaryMap, Value};
 
 /// Where the iterations go that do not fill an unrolled body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,14 +15,11 @@ pub enum Remainder {
     Inside,
     /// In a second loop. The first then has counters of known alignment, and lanes that leave it wait for the rest.
     After,
-    /// In a second loop too. If it only reads, that does several iterations at a time: one that is not due repeats the
-    /// one before, with the same outcome, so that no branch keeps their loads apart.
-    Overlapped,
     /// In bodies of half as many iterations, and half again, before that second loop. Only for loops with a counter.
     Halving,
 }
 
-/// Unrolls each innermost loop as often as `times` says, if it can look ahead. Tells whether any changed.
+/// Unrolls each loop without inner nodes as often as `times` says, if it can look ahead. Tells whether any changed.
 ///
 /// Lanes with different counts then run different copies, so `times` must refuse such a loop if its lanes meet.
 pub fn unroll_loops(
@@ -54,28 +47,23 @@ fn visit(
     for mut node in std::mem::take(&mut block.nodes) {
         node.blocks_mut().iter_mut().for_each(|inner| changed |= visit(&mut builder, inner, remainder, times));
         if let Node::Loop(old) = &node
-            && !old.body.has_loop()
-            && let count =
-                Count::of(&builder, old).filter(|_| matches!(remainder, Remainder::Halving | Remainder::Overlapped))
-            && (count.is_some() || remainder != Remainder::Halving)
+            && old.body.is_straight()
+            && let count = (remainder == Remainder::Halving).then(|| Count::of(&builder, old))
+            && !matches!(count, Some(None))
             && let Some(times) = times(&builder, old).filter(|&times| times > 1)
             && let Some(counting) = counting(&builder, old)
         {
             builder.position = old.position;
-            let unroller = Unroller { old, counting, count, times };
+            let unroller = Unroller { old, all: old.body.insts(), counting, count: count.flatten(), times };
             node = match remainder {
                 Remainder::Halving => {
-                    unroller.in_stages(&mut builder, (1..=times.ilog2()).rev().map(|power| 1 << power), 1)
+                    unroller.in_stages(&mut builder, (1..=times.ilog2()).rev().map(|power| 1 << power))
                 }
                 _ if trip_count(&builder, old).is_some_and(|count| count.is_multiple_of(times as u64)) => {
                     unroller.with_body(&mut builder, |inner| unroller.iterate(inner, times, &old.parameters))
                 }
                 Remainder::Inside => unroller.with_body(&mut builder, |inner| unroller.many_or_one(inner)),
-                Remainder::After => unroller.in_stages(&mut builder, [times].into_iter(), 1),
-                Remainder::Overlapped => {
-                    let overlap = unroller.overlap(&builder);
-                    unroller.in_stages(&mut builder, [times].into_iter(), overlap)
-                }
+                Remainder::After => unroller.in_stages(&mut builder, [times].into_iter()),
             };
             changed = true;
         }
@@ -105,8 +93,8 @@ pub fn trip_count(function: &Function, node: &Loop) -> Option<u64> {
     (never_wraps && stops).then(|| ((bound - first) as u64).div_ceil(step as u64) + 1)
 }
 
-/// The instructions that decide whether a loop repeats, if they are pure and no branch has a say.
-fn counting(function: &Function, node: &Loop) -> Option<Vec<Node>> {
+/// The instructions that decide whether a straight loop repeats, if they are pure.
+fn counting(function: &Function, node: &Loop) -> Option<Vec<Inst>> {
     let mut inside = EntitySet::new();
     inside.extend(node.body.definitions(function));
     let (mut needed, mut work) = (EntitySet::new(), vec![node.repeat]);
@@ -118,40 +106,15 @@ fn counting(function: &Function, node: &Loop) -> Option<Vec<Node>> {
             work.extend(producer.into_iter().flat_map(|data| &data.operands));
         }
     }
-    let is_needed = |inner: &&Node| inner.results(function).iter().any(|&result| needed.contains(result));
-    let is_pure = |inner: &Node| inner.as_inst(function).is_some_and(|data| data.op.effect() == Effect::Pure);
-    node.body.nodes.iter().filter(is_needed).map(|inner| is_pure(inner).then(|| inner.clone())).collect()
-}
-
-/// Appends a copy of nodes without loops, and notes what stands for each of their results.
-fn duplicate(builder: &mut Builder, nodes: &[Node], names: &mut SecondaryMap<Value, Option<Value>>) {
-    for node in nodes {
-        let results = match node {
-            Node::Inst(inst) => {
-                let copy = builder.duplicate(*inst, |value| names[value].unwrap_or(value));
-                builder[copy].results.to_vec()
-            }
-            Node::If(node) => {
-                let arms = node.arms.each_ref().map(|arm| {
-                    builder.block(|inner| {
-                        duplicate(inner, &arm.nodes, names);
-                        arm.yields.iter().map(|&value| names[value].unwrap_or(value)).collect()
-                    })
-                });
-                let outer = std::mem::replace(&mut builder.position, node.position);
-                let results = builder.branch(names[node.condition].unwrap_or(node.condition), arms);
-                builder.position = outer;
-                results
-            }
-            Node::Loop(_) => unreachable!("only innermost loops are unrolled"),
-        };
-        node.results(builder).iter().zip(results).for_each(|(&old, new)| names[old] = Some(new));
-    }
+    let mut counting = node.body.insts();
+    counting.retain(|&inst| function[inst].results.iter().any(|&result| needed.contains(result)));
+    counting.iter().all(|&inst| function[inst].op.effect() == Effect::Pure).then_some(counting)
 }
 
 struct Unroller<'a> {
     old: &'a Loop,
-    counting: Vec<Node>,
+    all: Vec<Inst>,
+    counting: Vec<Inst>,
     /// If present, it takes the place of running those instructions ahead.
     count: Option<Count>,
     times: usize,
@@ -176,42 +139,22 @@ impl Unroller<'_> {
         Ends { repeat: list[0], yields: yields.into(), exits: exits.into() }
     }
 
-    /// Appends a copy of some of the loop's nodes, with these values for its parameters.
-    fn copy(&self, builder: &mut Builder, nodes: &[Node], start: &[Value]) -> Ends {
+    /// Appends a copy of some of the loop's instructions, with these values for its parameters.
+    fn copy(&self, builder: &mut Builder, insts: &[Inst], start: &[Value]) -> Ends {
         let mut names = SecondaryMap::<Value, Option<Value>>::new();
         self.old.parameters.iter().zip(start).for_each(|(&parameter, &value)| names[parameter] = Some(value));
-        duplicate(builder, nodes, &mut names);
+        for &inst in insts {
+            let copy = builder.duplicate(inst, |value| names[value].unwrap_or(value));
+            builder[inst].results.iter().zip(&builder[copy].results).for_each(|(&old, &new)| names[old] = Some(new));
+        }
         let name = |value: &Value| names[*value].unwrap_or(*value);
         let [yields, exits] = [&self.old.body.yields, &self.old.exits].map(|list| list.iter().map(name).collect());
         Ends { repeat: name(&self.old.repeat), yields, exits }
     }
 
     fn iterate(&self, builder: &mut Builder, times: usize, start: &[Value]) -> Ends {
-        let first = self.copy(builder, &self.old.body.nodes, start);
-        (1..times).fold(first, |ends, _| self.copy(builder, &self.old.body.nodes, &ends.yields))
-    }
-
-    /// How many iterations of the remainder are worth overlapping.
-    fn overlap(&self, function: &Function) -> usize {
-        let body = &self.old.body;
-        let acts = |data: &InstData| !data.is_plain() || !matches!(data.op.effect(), Effect::Pure | Effect::Read);
-        if body.any_inst(function, &acts) || !body.is_straight() {
-            return 1;
-        }
-        let left = trip_count(function, self.old).map_or(self.times - 1, |count| (count % self.times as u64) as usize);
-        left.min(MAX_OVERLAP).min(OVERLAP_BUDGET / body.nodes.len().max(1))
-    }
-
-    /// One iteration or more. Each that is not due starts as the one before did.
-    fn iterate_or_repeat(&self, builder: &mut Builder, times: usize, start: &[Value]) -> Ends {
-        let (mut start, mut ends) = (start.to_vec(), self.iterate(builder, 1, start));
-        for _ in 1..times {
-            for (value, &next) in start.iter_mut().zip(&ends.yields) {
-                *value = builder.pure(Op::Select, &[ends.repeat, next, *value]);
-            }
-            ends = self.iterate(builder, 1, &start);
-        }
-        ends
+        let first = self.copy(builder, &self.all, start);
+        (1..times).fold(first, |ends, _| self.copy(builder, &self.all, &ends.yields))
     }
 
     /// Whether enough iterations for an unrolled body are left, given that one is.
@@ -267,8 +210,8 @@ impl Unroller<'_> {
         self.ends_from(&builder.branch(is_due, [arm, Block { nodes: Vec::new(), yields: before.list() }]))
     }
 
-    /// A stage for each of these numbers of iterations, and then a loop that overlaps so many of the rest.
-    fn in_stages(&self, builder: &mut Builder, stages: impl Iterator<Item = usize>, overlap: usize) -> Node {
+    /// A stage for each of these numbers of iterations, and then the loop as it was for the rest.
+    fn in_stages(&self, builder: &mut Builder, stages: impl Iterator<Item = usize>) -> Node {
         let old = self.old;
         let types: Vec<_> = old.exits.iter().map(|&exit| builder.ty(exit)).collect();
         let exits = types.into_iter().map(|ty| builder.undefined(ty)).collect();
@@ -277,7 +220,7 @@ impl Unroller<'_> {
         let rest = builder.block(|outer| {
             let parameters = outer.merges_like(&old.parameters);
             let mut inner = outer.nested();
-            let Ends { repeat, yields, exits } = self.iterate_or_repeat(&mut inner, overlap, &parameters);
+            let Ends { repeat, yields, exits } = self.copy(&mut inner, &self.all, &parameters);
             let body = Block { nodes: inner.nodes, yields };
             outer.repetition(parameters, left.yields, body, repeat, exits)
         });
